@@ -73,6 +73,9 @@ class Shell(Protocol):
 
     def key_bindings(self) -> str: ...
 
+    def readline_settings(self) -> dict[str, str]:
+        """As `bind -v` has them: "completion-ignore-case" is "on" or "off"."""
+
 
 class LineEditor:
     def __init__(self, bash: LiveBash, shell: Shell, history: HistoryIndex, *, colour: bool) -> None:

@@ -67,6 +67,11 @@ def _is_bash(word: str) -> bool:
     return os.path.basename(word) == "bash" or word.strip('"') == "$BASH"
 
 
+def may_rebind(line: str) -> bool:
+    """Whether the line is likely to change readline's keys or settings."""
+    return "bind" in line or "source " in line or " . " in " " + line.replace(";", " ").replace("\n", " ")
+
+
 def printf_escaped(data: bytes) -> bytes:
     return b"".join(map(_WIRE_FORM.__getitem__, data))
 
@@ -101,6 +106,7 @@ class Engine:
 
     def run(self, line: str, *, literally: bool = False, remember: bool = True) -> None:
         script = "__aish_take_next_line_literally;" * literally + "__aish_forget_next_line;" * (not remember)
+        script += "__aish_expect_rebinding;" * may_rebind(line)
         match line.split():
             case ["exec", program] | ["exec", program, "-l" | "--login" | "-i"] if _is_bash(program):
                 script += "__aish_follow_exec;"
@@ -159,7 +165,7 @@ class Engine:
 
     def renew_prompt(self) -> None:
         """Enter an empty line, unseen. That starts TMOUT anew, and has readline set the terminal up afresh."""
-        self.to_bash += b"\n"
+        self.to_bash += _ACCEPT
         self.phase, self._is_muted = SYNCING, True
 
     def turn_off(self, reason: str, then: bytes = b"") -> bytes:

@@ -236,7 +236,7 @@ __aish_prepare_prompt() {
         __aish_sync no-readline
         builtin return 0
     fi
-    [[ -n ${__aish_has_keys-} ]] || __aish_bind_enter
+    [[ -n ${__aish_knows_readline-} ]] || __aish_look_at_readline
     __aish_keymaps=(emacs)
     [[ ! -o vi ]] || __aish_keymaps=(vi-insert vi-command)
     for __aish_keymap in "${__aish_keymaps[@]}"; do __aish_bind_keys; done
@@ -364,19 +364,32 @@ __aish_bind_enter_keys() {
     builtin bind -m "$__aish_keymap" '"\e[y": "\C-u \\eval \"$__aish_leave\"\e[7776~"' '"\e[7776~": accept-line'
 }
 
-# Once, and in every keymap, since a command may switch to another.
-__aish_bind_enter() {
-    builtin local __aish_enter='"\e[7775~\e[7776~"'
+# At the start, and after a line that may have bound keys. Note the two settings that we override, and guard the keys
+# that accept a line, unless the user has found another use for them. In every keymap, since a command may switch.
+__aish_look_at_readline() {
+    builtin local __aish_enter='"\e[7775~\e[7776~"' __aish_key __aish_found
+    __aish_found=$(
+        builtin bind -v -m emacs -q operate-and-get-next
+        for __aish_keymap in emacs vi-insert vi-command; do
+            builtin printf '<%s ' "$__aish_keymap"
+            builtin bind -m "$__aish_keymap" -q accept-line
+            builtin printf '%s>' "$__aish_keymap"
+        done
+    )
+    __aish_chosen=('set enable-bracketed-paste on' 'set show-mode-in-prompt off') # before 5.1, off was nobody's choice
+    [[ $__aish_found != *'-paste off'* || $__aish_version -lt 501 ]] || __aish_chosen[0]='set enable-bracketed-paste off'
+    [[ $__aish_found != *'-in-prompt on'* ]] || __aish_chosen[1]='set show-mode-in-prompt on'
     for __aish_keymap in emacs vi-insert vi-command; do
         __aish_bind_enter_keys
-        builtin bind -m "$__aish_keymap" '"\C-m": '"$__aish_enter" '"\C-j": '"$__aish_enter"
+        for __aish_key in '"\C-m"' '"\C-j"'; do
+            [[ $__aish_found != *"<$__aish_keymap "*"$__aish_key"*"$__aish_keymap>"* ]] ||
+                builtin bind -m "$__aish_keymap" "$__aish_key: $__aish_enter"
+        done
         # Ctrl-C can cut __aish_sync short, and then the sentinel reaches readline.
         builtin bind -m "$__aish_keymap" '"\e[7770'"$__aish_nonce"'\036": redraw-current-line'
     done
-    # Ctrl-O accepts a line too, unless the user has found another use for it.
-    [[ $(builtin bind -m emacs -X; builtin bind -m emacs -s) == *'"\C-o"'* ]] ||
-        builtin bind -m emacs '"\C-o": '"$__aish_enter"
-    __aish_has_keys=yes
+    [[ $__aish_found != *'"\C-o"'*'<emacs '* ]] || builtin bind -m emacs '"\C-o": '"$__aish_enter"
+    __aish_has_keys=yes __aish_knows_readline=yes
 }
 
 # What aish can ask for
@@ -397,6 +410,11 @@ __aish_prepare_keys() {
     done
     builtin bind 'set completion-query-items 0' 'set page-completions off' # or readline would ask
     builtin bind '"\e[7779~": "'"$1"'\e[7773~"'
+}
+
+__aish_expect_rebinding() {
+    builtin bind "${__aish_chosen[@]}"
+    __aish_knows_readline=''
 }
 
 __aish_take_next_line_literally() {
@@ -430,12 +448,12 @@ __aish_exec() {
     builtin exec "$1" --login --posix
 }
 
-# Answer with: functions, builtins, options, exports, keys, then a kind, a name and a value for each alias and
+# Answer with: functions, builtins, options, exports, readline, then a kind, a name and a value for each alias and
 # variable. With $1, also the text of the functions that are not completion helpers.
 __aish_facts() {
     builtin local __aish_name __aish_names __aish_fields
     __aish_fields=("$(builtin compgen -A function)" "$(builtin compgen -b)" "$__aish_options:$BASHOPTS")
-    __aish_fields+=("$(builtin compgen -e)" "$(builtin bind -X; builtin bind -s)")
+    __aish_fields+=("$(builtin compgen -e)" "$(__aish_readline)")
     for __aish_name in "${!BASH_ALIASES[@]}"; do
         __aish_fields+=(alias "$__aish_name" "${BASH_ALIASES[$__aish_name]}")
     done
@@ -448,6 +466,19 @@ __aish_facts() {
     done
     [[ -z $1 ]] || __aish_fields+=(definitions '' "$(__aish_definitions)")
     __aish_say field "${__aish_fields[@]}"
+}
+
+# The settings, and for each keymap in use its name, functions, macros and commands.
+__aish_readline() {
+    builtin bind -v
+    builtin printf '%s\n' "${__aish_chosen[@]}"
+    for __aish_keymap in "${__aish_keymaps[@]}"; do
+        builtin printf '\036\n%s' "$__aish_keymap"
+        for __aish_name in -p -s -X; do
+            builtin printf '\036\n'
+            builtin bind -m "$__aish_keymap" "$__aish_name"
+        done
+    done
 }
 
 __aish_definitions() {

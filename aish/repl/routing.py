@@ -70,7 +70,10 @@ class Routing:
         return self._host.is_folder(word)
 
     def key_bindings(self) -> str:
-        return self._host.snapshot.key_bindings
+        return "".join(text for listings in self._host.snapshot.keymaps.values() for text in listings[1:])
+
+    def readline_settings(self) -> dict[str, str]:
+        return self._host.snapshot.readline_settings
 
     def _route(self, line: str) -> Destination:
         evidence = Evidence(self._host.snapshot.facts, self._host.exists, was_asked=self.was_asked)

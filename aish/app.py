@@ -71,6 +71,7 @@ class App:
         self.masker = Masker(settings.mask_secrets)
         audit = Audit(None if choices.private else settings.state_dir / "audit.jsonl", self.masker.mask)
         self.audit = audit.having(shell=choices.shell_id) if choices.shell_id else audit
+        self.cache_dir = None if choices.private else settings.cache_dir
         self._closers: list[Callable[[], Awaitable[None]]] = []
 
     async def close(self) -> None:
@@ -90,7 +91,9 @@ class App:
         """A mode whose commands run elsewhere sets another before it asks for anything else."""
         from aish.executor.batch import BatchHost
 
-        return BatchHost()
+        host = BatchHost()
+        host.cache_dir = self.cache_dir
+        return host
 
     @cached_property
     def plugins(self) -> Plugins:
@@ -236,6 +239,7 @@ class AssistantApp(App):
 
 
 def build_shell(bash: LiveBash, launch: Launch, settings: Settings, choices: Choices) -> tuple[AssistantApp, Repl]:
+    from aish.editor.completion import Completer
     from aish.editor.consent import KeyConsent
     from aish.editor.line import LineEditor
     from aish.executor.live_host import LiveHost
@@ -258,10 +262,10 @@ def build_shell(bash: LiveBash, launch: Launch, settings: Settings, choices: Cho
         from aish.executor.remote_host import RemoteHost
 
         host = RemoteHost(bash, history.run_accepted, choices.remote)
-    app.host = host
+    app.host, host.cache_dir = host, app.cache_dir
     routing = Routing(host, history.index, errors.log)
     runner = AssistantRunner(bash, host, renderer, lambda: app.assistant, lambda: app.meta_commands(launch))
-    editor = LineEditor(bash, routing, history.index, colour=colour)
+    editor = LineEditor(bash, routing, history.index, Completer(bash, host, runner.meta_choices), colour=colour)
     editor.on_prose = partial(runner.warm, lambda: editor.destination() == "model")
     return app, Repl(
         bash, host, editor, routing, history, runner, consent, renderer, app.activity, app.masker, errors, settings

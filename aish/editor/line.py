@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, Protocol
@@ -15,7 +16,7 @@ from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindings, KeyPress
 from prompt_toolkit.key_binding.bindings.auto_suggest import load_auto_suggest_bindings
 
 from aish.editor.background import BackgroundOutput
-from aish.editor.completion import complete
+from aish.editor.completion import Completer
 from aish.editor.continuation import is_unfinished
 from aish.editor.highlight import LineLexer
 from aish.editor.keys import KeyInput
@@ -26,6 +27,7 @@ from aish.editor.screen import make_application
 from aish.editor.user_keys import LEFT_TO_BASH, keys_of, user_keys
 from aish.editor.view import LineView
 from aish.executor.engine import EDIT_LINE
+from aish.executor.keyboard import CTRL_C
 from aish.executor.live import LiveBash
 from aish.store.history_index import HistoryIndex
 
@@ -37,6 +39,7 @@ _LABELS = {
     "aish": ("class:quiet", "aish"),
 }
 _COMPLETION_SECONDS = 0.7  # how long the keys typed after Tab wait for its result
+_COMPLETION_SECONDS_AT_ENTER = 5
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,6 @@ class Shell(Protocol):
 
     def is_command(self, name: str) -> bool: ...
 
-    def is_folder(self, word: str) -> bool: ...
-
     def key_bindings(self) -> str: ...
 
     def readline_settings(self) -> dict[str, str]:
@@ -78,9 +79,11 @@ class Shell(Protocol):
 
 
 class LineEditor:
-    def __init__(self, bash: LiveBash, shell: Shell, history: HistoryIndex, *, colour: bool) -> None:
+    def __init__(
+        self, bash: LiveBash, shell: Shell, history: HistoryIndex, completer: Completer, *, colour: bool
+    ) -> None:
         self.on_prose: Callable[[], None] = lambda: None
-        self._bash, self._shell, self._history = bash, shell, history
+        self._bash, self._shell, self._history, self._completer = bash, shell, history, completer
         self._buffer = Buffer(name=DEFAULT_BUFFER, accept_handler=self._enter, on_text_changed=self._on_text_changed)
         self._route = lru_cache(maxsize=1)(shell.destination)
         self._pinned: Destination | None = None  # by the user, or because the command is unfinished
@@ -89,6 +92,7 @@ class LineEditor:
         self._keys = KeyInput(bash.keyboard)
         self._recall = Recall(history, self._buffer, self._unpin)
         self._completing: asyncio.Task[None] | None = None
+        self._line_at_tab: Document | None = None
         self._lexer = LineLexer(self.destination, shell.is_command)
         self._view = LineView(self._buffer, self._lexer, self._label, lambda: self._recall.search_prompt)
         self._offers_help = False
@@ -216,6 +220,9 @@ class LineEditor:
 
     def _enter(self, _buffer: Buffer) -> bool:
         """True tells prompt_toolkit to leave the text in place."""
+        if self._completing and not self._completing.done() and self._buffer.document == self._line_at_tab:
+            self._keys.hold_for(self._app.create_background_task(self._enter_when_completed(self._completing)))
+            return True
         self._stop_completing()
         # The last command may have made a command of this line's first word, so only a line for bash need not wait.
         if self._pinned or self.destination() == "bash" or not self._shell.is_stale():
@@ -223,6 +230,18 @@ class LineEditor:
         else:
             self._keys.hold_for(self._app.create_background_task(self._submit_when_caught_up()))
         return True
+
+    async def _enter_when_completed(self, completing: asyncio.Task[None]) -> None:
+        """Whoever types Tab and Enter means the completed line."""
+        keyboard, self._line_at_tab = self._bash.keyboard, None
+        is_over = asyncio.Event()
+        completing.add_done_callback(lambda _: is_over.set())
+        with keyboard.listening(lambda: is_over.set() if CTRL_C in keyboard.pending else None), suppress(TimeoutError):
+            await asyncio.wait_for(is_over.wait(), _COMPLETION_SECONDS_AT_ENTER)
+        if CTRL_C in keyboard.pending and not completing.done():
+            del keyboard.pending[: keyboard.pending.index(CTRL_C)]
+        else:
+            self._enter(self._buffer)
 
     def _enter_and_get_next(self, _event: KeyPressEvent) -> None:
         self._next_line = self._recall.following_line
@@ -269,7 +288,7 @@ class LineEditor:
 
     def _tab(self, _event: KeyPressEvent) -> None:
         self._stop_completing()
-        self._is_menu_fresh = True
+        self._is_menu_fresh, self._line_at_tab = True, self._buffer.document
         self._completing = self._app.create_background_task(self._complete())
         self._keys.hold_for(self._completing, _COMPLETION_SECONDS)
 
@@ -287,7 +306,6 @@ class LineEditor:
         first_word, *rest = self._buffer.document.text_before_cursor.split(" ")
         # A command that is only half typed may still look like prose, and its first word is always bash's to complete.
         is_prose = self.destination() == "model" and not self._shell.is_command(first_word)
-        only_files = (rest or [first_word])[-1].startswith("@") or (is_prose and bool(rest))
-        await complete(self._bash, self._buffer, self._shell.is_folder, is_prose=only_files)
+        await self._completer.complete(self._buffer, is_prose=is_prose and bool(rest))
         self._app.renderer.erase()  # the completer may have drawn a dialog of its own
         self._app.invalidate()

@@ -14,15 +14,12 @@ from prompt_toolkit.layout import (
     HSplit,
     Window,
 )
-from prompt_toolkit.layout.dimension import Dimension
-from prompt_toolkit.layout.menus import MultiColumnCompletionMenuControl
 from prompt_toolkit.layout.processors import AppendAutoSuggestion, BeforeInput
 from prompt_toolkit.lexers import Lexer
 
 from aish.editor.decorations import Elide, Label
+from aish.editor.menu import menu_of
 from aish.editor.prompt import draw_prompt
-
-_MENU_ROWS = 10
 
 
 class LineView:
@@ -39,12 +36,7 @@ class LineView:
             dont_extend_height=True,
             get_line_prefix=lambda number, wraps: self.continuation.last if number and not wraps else [],
         )
-        menu = Window(
-            MultiColumnCompletionMenuControl(min_rows=1, suggested_max_column_width=40),
-            height=Dimension(max=_MENU_ROWS),
-            dont_extend_height=True,
-            style="class:completion-menu",
-        )
+        menu = menu_of(buffer)
         has_above, has_menu = Condition(lambda: bool(self.prompt.above)), Condition(lambda: bool(buffer.complete_state))
         stack = HSplit([ConditionalContainer(above, has_above), line, ConditionalContainer(menu, has_menu)])
         # HSplit takes a third of the time of each drawing, so it is left out when there is only the line.

@@ -27,8 +27,9 @@ from aish.executor.frames import Frame, FrameParser
 PARKED, LOADING, ECHOING, RUNNING = "parked", "loading", "echoing", "running"
 SYNCING, ASKING, COMPLETING, PROBING, LEAVING = "syncing", "asking", "completing", "probing", "leaving"
 
-_READY, _OBEY, _RETURN_LINE = (b"\x1b[%d~" % number for number in (7771, 7772, 7774))
+_READY, _OBEY, _REPORT_LINE, _RETURN_LINE = (b"\x1b[%d~" % number for number in (7771, 7772, 7773, 7774))
 _ACCEPT, _PRESS, _LEAVE = (b"\x1b[%d~" % number for number in (7776, 7779, 7781))
+_ACCEPT_IF_COOKED = b"\x1b[7776\n"  # a cooked terminal passes on only whole lines
 # These are so short that a readline which no longer knows them inserts nothing. Alt-1 Ctrl-L redraws the line.
 _PROBE, LEAVE_AND_REDRAW = b"\x1b[z", b"\x1b[y\x1b1\x0c"
 # Keys for `press`, in readline's notation.
@@ -120,17 +121,21 @@ class Engine:
     def press(self, keys: str, before: str, after: str) -> None:
         """Have readline handle these keys on this line."""
         script = f"__aish_set_line {quote(before)} {quote(after)}; __aish_prepare_keys {quote(keys)}"
-        self._load(script, _PRESS, COMPLETING if keys in (COMPLETE, LIST_COMPLETIONS) else RUNNING)
+        completes = keys in (COMPLETE, LIST_COMPLETIONS)
+        self._load(script + "; __aish_trap_interrupts" * completes, _PRESS, COMPLETING if completes else RUNNING)
         self._is_pressing, self._may_be_cooked = True, self._after_loading == RUNNING
 
     def query(self, script: str) -> None:
         self._send(script)
         self.phase = ASKING
 
+    def hurry_completer(self, key: bytes) -> None:
+        """Ends the completer's program or innermost function. Readline may then forget to report, so it is told to."""
+        self.to_bash += key + _REPORT_LINE
+        self._may_be_cooked = True
+
     def interrupt(self, key: bytes) -> None:
         self.to_bash += key
-        if self.phase == COMPLETING:
-            self._is_muted = self._may_be_cooked = True
         self.phase, self.is_interrupting = SYNCING, True
         self._has_nudged = self.awaits_readline = False
 
@@ -165,8 +170,8 @@ class Engine:
 
     def renew_prompt(self) -> None:
         """Enter an empty line, unseen. That starts TMOUT anew, and has readline set the terminal up afresh."""
-        self.to_bash += _ACCEPT
-        self.phase, self._is_muted = SYNCING, True
+        self.to_bash += _ACCEPT_IF_COOKED if self._may_be_cooked else _ACCEPT
+        self.phase, self._is_muted, self._may_be_cooked = SYNCING, True, False
 
     def turn_off(self, reason: str, then: bytes = b"") -> bytes:
         """The line that tells the user, after any output that was held. `then` is typed to get a new prompt."""
@@ -230,6 +235,8 @@ class Engine:
             return self.hand_over()
         if self.awaits_readline and noise.PASTE_ON in text:
             self.ask_if_ready()
+        if self.phase == COMPLETING:  # readline's drawing of a long list of candidates
+            del self._held[: -_MAX_HELD_BYTES // 64]
         return self._take_held() if len(self._held) > _MAX_HELD_BYTES else b""
 
     def _skip_echo(self, new_bytes: int) -> bytes:
@@ -266,7 +273,6 @@ class Engine:
                 self._has_asked_for_readline = True
                 return self._sync(b"set -o emacs\n", mutes=True)
             case (b"ready", *_) if self.phase == SYNCING and self._may_be_cooked:
-                self._may_be_cooked = False
                 self.renew_prompt()
             case (b"ready", *fields) if self.phase == SYNCING:
                 return self._park(Prompt(tuple(fields)))

@@ -114,9 +114,11 @@ __aish_say() {
     __aish_text=${__aish_text//$'\a'/%07}
     # One write of under 1 kB is never split by a background job's output, so a long frame goes in parts.
     # Those after the first begin with `>`. The last ends with `.` and the others with `+`.
-    builtin local -i __aish_at=1 __aish_end="${#__aish_text}"
+    builtin local -i __aish_at=1 __aish_end="${#__aish_text}" __aish_in
     for (( ; __aish_end - __aish_at > 900; __aish_at += 900)); do
-        builtin printf '\e]7777;%s;%s+\a' "$__aish_nonce" "$__aish_mark${__aish_text:__aish_at:900}" >/dev/tty
+        # Each slice copies the whole text, so the parts are cut from a smaller block.
+        (( __aish_in = (__aish_at - 1) % 36000 )) || builtin local __aish_block="${__aish_text:__aish_at:36000}"
+        builtin printf '\e]7777;%s;%s+\a' "$__aish_nonce" "$__aish_mark${__aish_block:__aish_in:900}" >/dev/tty
         __aish_mark='>'
     done
     builtin printf '\e]7777;%s;%s.\a' "$__aish_nonce" "$__aish_mark${__aish_text:__aish_at}" >/dev/tty
@@ -263,6 +265,7 @@ __aish_ready() {
         __aish_say asking
         builtin return 0
     fi
+    [[ -z ${__aish_untrap-} ]] || { builtin eval "$__aish_untrap"; __aish_untrap=''; }
     __aish_restore_prompt
     __aish_place_hook
     builtin export -n __aish_prompt __aish_step_1 __aish_step_2 # under `set -a`
@@ -407,9 +410,16 @@ __aish_prepare_keys() {
         __aish_bind_call 7773 '__aish_report_line "$__aish_last_argument"'
         __aish_bind_call 7780 '__aish_edit_line "$_"'
         builtin bind -m "$__aish_keymap" '"\e[7777~": complete' '"\e[7778~": insert-completions'
+        builtin bind -m "$__aish_keymap" '"\e[7776\n": accept-line'
     done
     builtin bind 'set completion-query-items 0' 'set page-completions off' # or readline would ask
     builtin bind '"\e[7779~": "'"$1"'\e[7773~"'
+}
+
+# Until the next "ready", Ctrl-C only makes the innermost function of a completer return. Untrapped, it would set $?.
+__aish_trap_interrupts() {
+    [[ -n ${__aish_untrap-} ]] || __aish_untrap="builtin trap - INT; $(builtin trap -p INT)"
+    builtin trap '[[ ${FUNCNAME:-__aish_} == __aish_* ]] || builtin return 130' INT
 }
 
 __aish_expect_rebinding() {

@@ -114,12 +114,11 @@ class LiveBash:
     async def _turn(self) -> AsyncIterator[None]:
         """bash does one thing at a time, and whoever asked for the last thing may have stopped waiting for it."""
         async with self._lock:
-            if self._engine.phase != PARKED:
+            while self._engine.phase != PARKED:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._until_parked(), _PATIENCE_SECONDS)
                 if self._engine.phase == COMPLETING:
-                    self._send_interrupt()
-                await self._until_parked()
+                    self._relay.hurry_completer()
             yield
 
     @asynccontextmanager

@@ -43,6 +43,7 @@ def _first_complaint(stderr: bytes) -> str:
 
 class LocalMachine(ABC):
     name = ""
+    cache_dir: Path | None = None  # where parsed manual pages are kept, if anywhere
 
     def __init__(self) -> None:
         self._manuals: dict[str, str | None] = {}
@@ -83,12 +84,25 @@ class LocalMachine(ABC):
         if not _TOPIC.fullmatch(topic):
             return None
         if topic not in self._manuals:
-            inherited = {name: os.environ[name] for name in ("PATH", "MANPATH", "HOME") if name in os.environ}
-            shown = await self._run_helper(["man", topic], inherited | _MAN_SETTINGS)
-            page = _EMPHASIS.sub("", shown.stdout.decode(errors="replace")) if shown else ""
-            # Some container images have a `man` that prints an apology and succeeds.
-            self._manuals[topic] = page if re.search(r"^NAME\b", page, re.MULTILINE | re.IGNORECASE) else None
+            self._manuals[topic] = await self._read_manual(topic) or None
         return self._manuals[topic]
+
+    async def _read_manual(self, topic: str) -> str:
+        from aish.programs.page_cache import PageCache
+
+        environ = {name: os.environ[name] for name in ("PATH", "MANPATH", "HOME") if name in os.environ} | _MAN_SETTINGS
+        cache = PageCache(self.cache_dir / "manuals", environ) if self.cache_dir and not self.name else None
+        if cache and (page := await asyncio.to_thread(cache.load, topic)) is not None:
+            return page
+        commands = [["man", topic], ["man", "-w", topic]] if cache else [["man", topic]]
+        shown, *found = await asyncio.gather(*(self._run_helper(command, environ) for command in commands))
+        page = _EMPHASIS.sub("", shown.stdout.decode(errors="replace")) if shown else ""
+        # Some container images have a `man` that prints an apology and succeeds.
+        page = page if re.search(r"^NAME\b", page, re.MULTILINE | re.IGNORECASE) else ""
+        # A page that is there but was not shown may be shown next time.
+        if cache and shown and found[0] and (page or found[0].returncode):
+            await asyncio.to_thread(cache.save, topic, page, os.fsdecode(found[0].stdout).partition("\n")[0])
+        return page
 
     async def file_kind(self, path: str) -> FileKind | None:
         return await asyncio.to_thread(_file_kind, path)

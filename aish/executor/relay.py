@@ -73,6 +73,9 @@ class Relay:
     def interrupt(self) -> None:
         self.engine.interrupt(self._interrupt_key())
 
+    def hurry_completer(self) -> None:
+        self.engine.hurry_completer(self._interrupt_key())
+
     def look(self) -> None:
         """Call it every LOOK_SECONDS while an answer is awaited. It sees to it that the wait has an end."""
         engine = self.engine

@@ -38,7 +38,8 @@ def open_app(options: argparse.Namespace, renderer: Renderer) -> Iterator[Assist
     settings = read_settings(renderer)
     with terminal_consent() as consent:
         app = AssistantApp(settings, choices_in(options), renderer, consent)
-        app.host = _StepHost(settings.step_seconds)
+        host = _StepHost(settings.step_seconds)
+        app.host, host.cache_dir = host, app.cache_dir
         if options.in_shell:
             app.assistant.conversation.open(options.in_shell)
         if resume := app.choices.resume:

@@ -81,7 +81,7 @@ def _usage_rows(usage: Usage) -> list[Row]:
     rows = [(usage.topic, usage.page.purpose), *(_flag_row(flag, usage.page) for flag in usage.flags)]
     if word := usage.subcommand:
         unexplained = "a subcommand" if usage.page.mentions(word) else "not in the manual page"
-        rows.append((word, usage.page.paragraph_on(word) or unexplained))
+        rows.append((word, usage.page.subcommands.get(word) or usage.page.headings.get(word, unexplained)))
     return [*rows, *(_flag_row(flag, usage.page) for flag in usage.later_flags)]
 
 

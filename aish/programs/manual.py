@@ -1,4 +1,4 @@
-"""What a manual page says about a program: its purpose, its flags and whether it has subcommands."""
+"""What a manual page says about a program: its purpose, its flags and its subcommands."""
 
 import difflib
 import re
@@ -12,6 +12,10 @@ _FLAG = re.compile(r"(?<![\w-])(--?(?:\[no-?\])?[\w#?@][\w.+-]*)(?<!\.)")
 _HEADING = re.compile(r"( {1,12})(-\S.*?)(?: {2,}(?!--\w)(\S.*))?")
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<=\S)\.(\s+(?=[A-Z(])|\s\s)")
 _HANDED_ON = re.compile(r"\b(options|arguments)( \w+){0,7} (are|is) passed (directly |on )?to\b")
+_WORD_HEADING = re.compile(
+    r" {4,8}(?:[\w-]+?-(?=[\w-]+\(\d\)$))?(?P<names>[a-z][a-z\d-]*(?:(?:, | \| |\|)[a-z][a-z\d-]*)*)"
+    r"(?:\(\d\)|(?: +- | {2,}| (?=[A-Z][a-z]+ [a-z]))(?P<beside>\S.*)|(?P<operands> .*))?"
+)
 _UNIVERSAL = ("--help", "--version")
 _TAG_WIDTH = 7  # man sets a shorter heading on one line with its text
 _MEANING_WIDTH = 160
@@ -80,6 +84,27 @@ class Page:
         return is_named_so and bool(re.search(r"^ {0,3}\S.*COMMAND|^ {0,3}\S.*[Cc]ommands$", self.text, re.MULTILINE))
 
     @cached_property
+    def takes_a_command(self) -> bool:
+        """Looser than `has_subcommands`: the first operand may be one, as with `tmux` and `git stash`."""
+        return bool(self.subcommands) or self.has_subcommands or "[command [flags]]" in self.synopsis
+
+    @cached_property
+    def headings(self) -> dict[str, str]:
+        """The first sentence under each heading that starts with a plain word."""
+        return _headings_in(self.text.partition("\nDESCRIPTION\n")[2])
+
+    @cached_property
+    def subcommands(self) -> dict[str, str]:
+        """Those that the page lists, with their meanings. Plugins and aliases may add more."""
+        titles = re.findall(r"^(?:[A-Z -]*COMMANDS?(?: S[A-Z]+)?|GROUPS|ACTIONS|OPERATIONS)\b.*$", self.text, re.M)
+        listed = _headings_in("".join(self.section(re.escape(title)) for title in titles))
+        if self.has_subcommands:
+            return listed or _headings_in(self.section("DESCRIPTION"))
+        name = "".join(self.section("NAME").split()[:1]).rpartition("-")[2]
+        shown = re.findall(rf"\b{re.escape(name)} (?:\[[^]]*\] )*[(\[]? ?([a-z][a-z-]+)", self.synopsis)
+        return listed if len(listed.keys() & shown) > 1 or f"{name} <command>" in self.synopsis else {}
+
+    @cached_property
     def passes_arguments_on(self) -> bool:
         """Whether what follows an operand may belong to something else, as with `ssh host ls -l`."""
         return bool(re.search(r"(?<![\w-])((sub)?command|arg(ument)?s?|script|program)\b", self.synopsis, re.I))
@@ -131,9 +156,8 @@ class Page:
         return bool(re.search(rf"(?<!\w){re.escape(word)}(?![\w-])", self.text))
 
     def subcommands_like(self, word: str) -> tuple[str, ...]:
-        headings = re.findall(r"^ {3,8}(?:\w+-(?=\S+\(\d\)$))?([a-z][\w-]+).*\n {9,}\S", self.text, re.MULTILINE)
-        alike = difflib.get_close_matches(word, dict.fromkeys(headings), n=3, cutoff=0.5)
-        return tuple(f"{name}: {self.paragraph_on(name)}".removesuffix(": ") for name in alike)
+        known = self.subcommands or self.headings
+        return tuple(f"{name}: {known[name]}" for name in difflib.get_close_matches(word, known, n=3, cutoff=0.5))
 
     def builtin(self, name: str) -> "Page | None":
         """Of bash's page: the part on one builtin, set out as a page of its own."""
@@ -147,16 +171,6 @@ class Page:
         beside, options = parts[-1]  # a line of the preface may start with the name too
         purpose = _first_sentence(f"{beside} " + re.split(r"\n\n|(?<=[.:])\n", options)[0])
         return Page(f"NAME\n {name} - built into bash: {purpose}\nOPTIONS\n{options}")
-
-    def paragraph_on(self, word: str) -> str:
-        """The first sentence under a heading that starts with this word, such as a subcommand."""
-        lines = self.text.partition("\nDESCRIPTION\n")[2].splitlines()
-        for number, line in enumerate(lines):
-            if re.match(rf" {{1,8}}{re.escape(word)}( |,|$)", line):
-                beside = re.fullmatch(rf" +{re.escape(word)} +([A-Z][a-z]+ .*)", line)
-                if text := _text_of(lines, number, beside[1] if beside else ""):
-                    return _first_sentence(text)
-        return ""
 
 
 @lru_cache(maxsize=32)
@@ -192,6 +206,19 @@ def _entry_at(lines: list[str], number: int) -> Entry | None:
     return Entry(heading, _first_sentence(text)) if text and not is_prose and not is_mid_paragraph else None
 
 
+def _headings_in(text: str) -> dict[str, str]:
+    headings: dict[str, str] = {}
+    lines = text.splitlines()
+    for number, line in enumerate(lines):
+        before = lines[number - 1] if number else ""
+        if (found := _WORD_HEADING.fullmatch(line.rstrip())) and _indent(before) != _indent(line):
+            meaning = _first_sentence(_text_of(lines, number, found["beside"] or "").removeprefix("- "))
+            others = re.findall(r"(?<=[]A-Z.>]), ([a-z][\w-]+)", found["operands"] or "")  # `lock [ID], unlock [ID]`
+            for name in [*re.findall(r"[\w-]+", found["names"]), *others] if meaning else ():
+                headings.setdefault(name, meaning)
+    return headings
+
+
 def _text_of(lines: list[str], number: int, beside: str) -> str:
     """The indented paragraph that starts beside a heading, or under it and any other headings that share it."""
     indent = _indent(lines[number])
@@ -199,7 +226,7 @@ def _text_of(lines: list[str], number: int, beside: str) -> str:
     for line in lines[number + 1 : number + 8]:
         if line.strip() and _indent(line) > indent:
             under.append(line)
-        elif under or (line.split()[:1] not in ([], lines[number].split()[:1]) and not line.lstrip().startswith("-")):
+        elif under or (line.split()[:1] not in ([], lines[number].split()[:1]) and line.lstrip()[0] not in "-["):
             break
     return " ".join(under).strip()
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import importlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -51,6 +51,11 @@ class AssistantRunner:
 
     async def run_meta(self, name: str, argument: str) -> None:
         await self.turn(lambda _: self.build_meta().run(name, argument))
+
+    async def meta_choices(self, words: list[str]) -> Mapping[str, str] | None:
+        await self._load(lambda _: None)
+        await asyncio.to_thread(importlib.import_module, "aish.repl.meta")
+        return await self.build_meta().choices(words)
 
     async def turn(self, work: Callable[["Assistant"], Awaitable[object]]) -> "Assistant":
         """Give the assistant some work. Ctrl-C stops it at once, and other keys are kept for the next line."""

@@ -1,5 +1,6 @@
 """The meta commands, which are the lines that start with a colon. `COMMANDS`, at the end, is the one table of them."""
 
+import asyncio
 import difflib
 import shlex
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -27,7 +28,7 @@ from aish.programs.explain import explain
 from aish.renderer import Renderer
 from aish.repl.doctor import diagnose
 from aish.store import sessions
-from aish.store.transcripts import sessions_command
+from aish.store.transcripts import openings, sessions_command
 from aish.tools.background import Background
 from aish.tools.registry import Registry
 from aish.undo.command import Say, UndoCommand
@@ -41,6 +42,12 @@ _AT_THE_PROMPT = (
     ("@PATH", "in a question, attach that file"),
     ('... | ask "TEXT"', "ask about a command's output"),
 )
+_ACTIONS = {
+    "sessions": {"show": "print a conversation", "search": "find a text in all of them", "delete": "delete one"},
+    "undo": {"list": "show the steps that are kept"},
+    "tasks": {"show": "print the end of a task's output", "stop": "end a task"},
+    "setup": {"generic": "install without compiling", "remove": "take the local model away"},
+}
 
 
 @dataclass
@@ -82,6 +89,29 @@ class MetaCommands:
             raise AishError(f"unexpected argument {argument!r}", "this command takes none")
         if row.run:
             self.renderer.say(await row.run(self, argument))
+
+    async def choices(self, words: list[str]) -> Mapping[str, str] | None:
+        """What Tab offers after these words, each with its meaning. None where free text follows."""
+        match words:
+            case []:
+                return {name: row.help for name, row in self.table().items()}
+            case ["model"]:
+                return {name: model.name or "" for name, model in self.models.settings.models.items()}
+            case ["agent"]:
+                return dict.fromkeys([*agent_names(self.models.persona.agents_dir), _NO_AGENT], "")
+            case ["resume"] | ["sessions", "show" | "delete"]:
+                return await asyncio.to_thread(openings, self.conversation.folder)
+            case ["undo" | "redo" | "changes" as name]:
+                try:
+                    steps = await asyncio.to_thread(self.undo_command(self.renderer.say).choices, name == "redo")
+                except AishError:  # undo is off
+                    return {}
+                return steps | _ACTIONS.get(name, {})
+            case ["tasks", "show" | "stop"]:
+                return {str(task.number): task.describe() for task in self.background.tasks.all()}
+            case [name] if name in _ACTIONS:
+                return _ACTIONS[name]
+        return None if words[0] == "do" or words[0] in self.added else {}
 
     async def _help(self, _: str) -> str:
         rows = [(f":{name} {row.argument or ''}".rstrip(), row.help) for name, row in self.table().items()]

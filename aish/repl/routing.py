@@ -66,9 +66,6 @@ class Routing:
             return self._host.exists(name) or bool(self._host.name)  # a remote path cannot be looked up in time
         return facts.is_command(name) or ("autocd" in facts.options and self._host.is_folder(name))
 
-    def is_folder(self, word: str) -> bool:
-        return self._host.is_folder(word)
-
     def key_bindings(self) -> str:
         return "".join(text for listings in self._host.snapshot.keymaps.values() for text in listings[1:])
 

@@ -54,6 +54,7 @@ class Settings:
     config_dir: Path
     config_file: Path
     data_dir: Path  # for what --setup installs
+    cache_dir: Path  # for what can be made again
     # The broker reads AISH_ENDPOINT, AISH_MODEL and the keys from here, once it knows which model is wanted.
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
     setup: values.Setup = None
@@ -97,6 +98,7 @@ def load_settings(environ: Mapping[str, str]) -> Settings:
         chosen[name] = config_dir / _expand_home(str(chosen[name]), home) if chosen[name] else usual
     config_file = path if path.is_absolute() else config_dir / "config.py"
     data_dir = (_absolute(environ.get("XDG_DATA_HOME")) or home / ".local/share") / "aish"
+    chosen["cache_dir"] = (_absolute(environ.get("XDG_CACHE_HOME")) or home / ".cache") / "aish"
     return Settings(**chosen, config_dir=config_dir, config_file=config_file, data_dir=data_dir, environ=dict(environ))
 
 

@@ -43,6 +43,12 @@ def sessions_command(folder: Path, words: Sequence[str], warn: Warn, as_json: bo
     return "\n".join(map(json.dumps, rows)) if as_json else text
 
 
+def openings(folder: Path) -> dict[str, str]:
+    """The first question of each conversation, by its id. The latest comes first."""
+    overviews = [_overview(id, records) for id, records in _conversations(folder, lambda _: None)]
+    return {overview["id"]: overview["title"] for overview in reversed(overviews)}
+
+
 def transcript(records: Iterable[Record]) -> str:
     return "\n\n".join(map(_entry, records))
 

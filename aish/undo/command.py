@@ -82,6 +82,11 @@ class UndoCommand:
         diff = await asyncio.to_thread(diff_of, chosen, _working_directory())
         return [*(ReportLine("plain", line) for line in lines), *diff]
 
+    def choices(self, undone: bool) -> dict[str, str]:
+        """The command of each step that is undone, or of each that is not, by its number. The latest comes first."""
+        steps = (step for step in reversed(self.store.steps()) if not step.fault and self.store.owns(step))
+        return {str(step.number): step.header.command for step in steps if step.is_undone == undone}
+
     @property
     def _see_list(self) -> str:
         return f"`{self.store.command_name} list` shows the steps"

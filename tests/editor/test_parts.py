@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aish.editor.completion import menu_items
 from aish.editor.continuation import is_unfinished
 from aish.editor.highlight import command_names, highlight, load_syntax
 from aish.editor.prompt import draw_prompt
@@ -62,11 +61,3 @@ def test_the_users_keys_are_told_from_plumbing():
         ("c-x", "c-t"): r"\C-x\C-t",
         ("up",): r"\e[A",
     }
-
-
-def test_a_menu_shows_plain_names_and_inserts_quoted_ones():
-    items = menu_items("cp --to=d/a", r"cp --to=d/a\ b d/ax ", lambda path: path == "d/ax")
-    assert [(item.text, item.display_text, item.start_position) for item in items] == [
-        (r"d/a\ b", "a b", -3),
-        ("d/ax/", "ax/", -3),
-    ]

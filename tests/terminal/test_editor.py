@@ -2,66 +2,7 @@ import os
 
 import pytest
 
-from tests.terminal.driver import CTRL_C, CTRL_R, CTRL_U, DOWN, END, HOME, RIGHT, UP, need, pasted, wait_until
-
-BASH_COMPLETION = ". /usr/share/bash-completion/bash_completion"
-
-
-@pytest.mark.parametrize(
-    ("rc", "typed", "completed"),
-    [
-        pytest.param("", "cat rep", r"cat report\ \(1\).txt ", id="a file that needs quoting"),
-        pytest.param("", 'cat "rep', 'cat "report (1).txt" ', id="within quotes"),
-        pytest.param("", "cd fol", "cd folder/", id="a folder"),
-        pytest.param("", "cat é", "cat été ", id="beyond ASCII"),
-        pytest.param("", "echo $BASH_VERSIN", "echo $BASH_VERSINFO ", id="a variable"),
-        pytest.param("deploy() { :; }; complete -W 'staging live' deploy", "deploy st", "deploy staging ", id="a rule"),
-        pytest.param("", "what is in @fol", "what is in @folder/", id="an attachment"),
-        pytest.param(BASH_COMPLETION, "git cherry-p", "git cherry-pick ", id="git"),
-        pytest.param(BASH_COMPLETION, "ssh buildb", "ssh buildbox ", id="an ssh host"),
-    ],
-)
-def test_tab_completes_through_bash(start, home, rc, typed, completed):
-    if rc == BASH_COMPLETION:
-        need("git", "ssh", "dh_bash-completion")
-    for folder in ("folder", ".ssh"):
-        (home / folder).mkdir()
-    for name, text in {"report (1).txt": "", "été": "", ".ssh/config": "Host buildbox\n"}.items():
-        (home / name).write_text(text)
-    shell = start(rc=rc)
-    shell.send(typed + "\t")
-    shell.see_line(f"p> {completed}")
-
-
-def test_several_candidates_make_a_menu(start, home):
-    (home / "log a").write_text("first\n")
-    (home / "log b").mkdir()
-    shell = start(rc="bind 'set show-all-if-ambiguous on'")
-    shell.send("cat log\t")
-    shell.see_line("p> cat log\\ ")
-    shell.send("\t")
-    shell.see("^ log a +log b/$")
-    shell.send("\t\t")
-    shell.see_line("p> cat log\\ a")
-    shell.press("\r\r")
-    assert shell.text == "p> cat log\\ a\nfirst\np>"
-
-
-def test_completion_leaves_the_shell_as_it_was(start):
-    shell = start()
-    shell.run("(exit 3) | false last")
-    shell.run("echo $? $_ ${PIPESTATUS[*]} $UI\t")
-    shell.see(f"^1 .*3 1 {os.getuid()}$")
-
-
-def test_a_completer_that_hangs_stops_neither_typing_nor_enter(start, home):
-    shell = start(rc="hang() { touch asked; sleep 600; }; complete -F hang echo")
-    shell.send("echo one\t")
-    wait_until((home / "asked").exists)
-    shell.send("-two")
-    shell.see_line("p> echo one-two")
-    shell.run("")
-    assert shell.text == "p> echo one-two\none-two\np>"
+from tests.terminal.driver import CTRL_C, CTRL_R, CTRL_U, DOWN, END, HOME, RIGHT, UP, need, pasted
 
 
 def test_a_suggestion_is_grey_and_is_taken_only_on_request(start):

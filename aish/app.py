@@ -242,7 +242,7 @@ def build_shell(bash: LiveBash, launch: Launch, settings: Settings, choices: Cho
     from aish.editor.completion import Completer
     from aish.editor.consent import KeyConsent
     from aish.editor.line import LineEditor
-    from aish.executor.live_host import LiveHost
+    from aish.executor.front_host import front_host
     from aish.repl.assistant_runner import AssistantRunner
     from aish.repl.error_log import ErrorLog
     from aish.repl.history import ShellHistory
@@ -257,12 +257,7 @@ def build_shell(bash: LiveBash, launch: Launch, settings: Settings, choices: Cho
     errors = ErrorLog(None if choices.private else settings.state_dir / "errors.jsonl", app.masker.mask, renderer)
     history_file = HistoryFile(settings.state_dir / "history.jsonl", app.masker.mask)
     history = ShellHistory(bash, history_file, renderer.error, private=choices.private)
-    host = LiveHost(bash, history.run_accepted)
-    if choices.remote:
-        from aish.executor.remote_host import RemoteHost
-
-        host = RemoteHost(bash, history.run_accepted, choices.remote)
-    app.host, host.cache_dir = host, app.cache_dir
+    host = app.host = front_host(bash, history.run_accepted, app.cache_dir)
     routing = Routing(host, history.index, errors.log)
     runner = AssistantRunner(bash, host, renderer, lambda: app.assistant, lambda: app.meta_commands(launch))
     editor = LineEditor(bash, routing, history.index, Completer(bash, host, runner.meta_choices), colour=colour)

@@ -18,7 +18,7 @@ def run_shell(launch: Launch, arguments: list[str], remote_host: str = "") -> in
     environ = dict(os.environ)
     command: Command = remote_bash(remote_host, nonce, environ) if remote_host else local_bash(launch, nonce, environ)
     terminal = Terminal()
-    relay = Relay(terminal, nonce, command, is_local=not remote_host)
+    relay = Relay(terminal, nonce, command, remote_host)
     try:
         terminal.make_raw()
         relay.run_until_parked()
@@ -45,6 +45,6 @@ def _interact(relay: Relay, launch: Launch, arguments: list[str]) -> None:
         run_repl(relay, launch, arguments)
     except (Exception, KeyboardInterrupt) as error:
         relay.run_until_parked()
-        if relay.status is None:
+        while relay.status is None:  # an outer shell parks once the one in front has ended
             relay.turn_off(f"{ascii(error)[:200]}; this is plain bash now, see `aish --doctor`", b"\n")
             relay.run_until_parked()

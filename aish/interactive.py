@@ -82,7 +82,7 @@ def _load_settings(relay: Relay, environ: Mapping[str, str]) -> Settings:
 
 
 async def _serve(relay: Relay, launch: Launch, choices: Choices, settings: Settings, snapshot: Snapshot) -> None:
-    bash = LiveBash(relay)
+    bash = LiveBash(relay, launch.launcher)
     app, repl = build_shell(bash, launch, settings, choices)
     agent, model = choices.agent or settings.default_agent, choices.model or settings.default_model
     audit = app.audit.having(agent=agent, model=model, host=choices.remote or None)

@@ -90,6 +90,7 @@ class Engine:
         self.answer: list[bytes] = []
         self.line: tuple[str, str] | None = None  # around the cursor, after `press`
         self.is_off = self.is_interrupting = False
+        self.drops_keys = False  # until the next prompt, what bash finds unread is ours, and not the user's
         self.frames = 0  # how many bash has sent
         self.has_prompted = False  # the last frame came from the hidden prompt, so readline has started
         self.is_in_readline = False  # while RUNNING, one has started that is not known to have our keys
@@ -285,7 +286,7 @@ class Engine:
                 self._prompt_again()
             case (b"alive",):
                 self.phase = RUNNING
-            case (b"keys", keys):
+            case (b"keys", keys) if not self.drops_keys:
                 self.unread_keys += noise.without_our_keys(keys, self._nonce)
             case (b"returned", line, was_entered):
                 self.unread_keys += noise.PASTE_START + line + noise.PASTE_END if line else b""
@@ -346,4 +347,5 @@ class Engine:
         if self.is_interrupting:
             shown = b"" if self._is_muted else noise.after_interrupt(shown)
         self._is_pressing = self.is_interrupting = self._is_muted = self._has_asked_for_readline = False
+        self.drops_keys = False
         return shown

@@ -80,7 +80,7 @@ class Keyboard:
 
     def half_typed_line(self) -> str:
         """The line that the user was in the middle of, or ""."""
-        return _last_line(bytes(self._recent))
+        return line_left_by(bytes(self._recent))
 
     def forget_typing(self) -> None:
         """The user has answered a question, so is in the middle of no line."""
@@ -110,7 +110,7 @@ class Keyboard:
         self._recent += keys
 
 
-def _last_line(keys: bytes) -> str:
+def line_left_by(keys: bytes) -> str:
     """What these keys leave after their last Enter, as far as plain typing and erasing go."""
     line = ""
     for key in _KEY.finditer(keys):

@@ -7,7 +7,9 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
-from aish.executor.engine import COMPLETING, PARKED, RUNNING, Prompt
+from aish.errors import AishError
+from aish.executor.attacher import Attacher
+from aish.executor.engine import COMPLETING, PARKED, RUNNING, Engine, Prompt
 from aish.executor.keyboard import Keyboard
 from aish.executor.pacing import Pacer
 from aish.executor.recording import Recording
@@ -21,31 +23,38 @@ _RENEWALS_PER_LOGOUT_TIME = 4
 
 
 class LiveBash:
-    def __init__(self, relay: Relay) -> None:
+    def __init__(self, relay: Relay, launcher: str) -> None:
         self.terminal = relay.terminal
         self.keyboard = Keyboard(relay.keys)
         self.on_resize: Callable[[], None] = lambda: None
+        self.on_switch: Callable[[], None] = lambda: None  # another shell is in front, or none that aish knows
         self.show_background: Callable[[bytes], None] = self.terminal.write
         self.commands_run = 0
         self.ended = asyncio.Event()
         self._relay = relay
-        self._engine = relay.engine
+        self.shell = relay.shell
+        self._attacher = Attacher(relay, launcher, self._advance)
         self._loop = asyncio.get_running_loop()
         self._lock = asyncio.Lock()
         self._parked = asyncio.Event()
         self._phase = self._engine.phase
-        self._pacer = Pacer(relay.master, relay.watchdog.is_bash_in_front)
+        self._pacer = Pacer(relay.master, lambda: relay.watchdog.is_bash_in_front())
         self._looking: asyncio.TimerHandle | None = None
         self._renewing: asyncio.TimerHandle | None = None
         self._had_keys = False  # since the prompt was last renewed
         self._idle_rounds = 0  # of `_put_off_logout`, in a row
         self._is_waiting_for_room = False
         self._recording: Recording | None = None
+        self._foreign_prompt = b""  # it waits until the editor has gone, which would erase it
         self._enter_directory(self.prompt.cwd)
 
     @property
     def prompt(self) -> Prompt:
         return self._engine.prompt
+
+    @property
+    def _engine(self) -> Engine:
+        return self._relay.engine
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -69,9 +78,12 @@ class LiveBash:
             started = time.monotonic()
             self.terminal.write(b"\x1b]133;C\a")
             self._engine.run(line, literally=literally, remember=remember)
+            self._attacher.begin_command(line)
             self._follow_directory_later(recording, _FIRST_LOOK_SECONDS)
-            await self._until_parked()
-            self._recording = None
+            try:
+                await self._until_parked()
+            finally:
+                self._recording = None
         self.terminal.write(b"\x1b]133;D;%d\a" % self.prompt.status)
         seconds = time.monotonic() - started
         output = recording.output(bytes(self._relay.forwarded), bytes(self.keyboard.pending))
@@ -110,15 +122,25 @@ class LiveBash:
             self._relay.end_input()
             await self._until_parked()
 
+    async def wait_for_prompt(self) -> None:
+        """After a switch, at which whoever was waiting may have been cancelled."""
+        self.terminal.write(self._foreign_prompt)
+        self._foreign_prompt = b""
+        async with self._commanding():
+            await self._until_parked()
+
     @asynccontextmanager
     async def _turn(self) -> AsyncIterator[None]:
         """bash does one thing at a time, and whoever asked for the last thing may have stopped waiting for it."""
+        shell = self.shell
         async with self._lock:
             while self._engine.phase != PARKED:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._until_parked(), _PATIENCE_SECONDS)
                 if self._engine.phase == COMPLETING:
                     self._relay.hurry_completer()
+            if self.shell is not shell:
+                raise AishError("the shell that this was meant for has gone", "enter it again if it is to run here")
             yield
 
     @asynccontextmanager
@@ -131,7 +153,7 @@ class LiveBash:
         self._enter_directory(self.prompt.cwd)
 
     def _enter_directory(self, path: str) -> None:
-        if self._relay.is_local:
+        if self.shell.pid:
             with suppress(OSError):  # it may have been deleted
                 os.chdir(path)
 
@@ -140,7 +162,7 @@ class LiveBash:
 
         def look() -> None:
             if self._recording is during:
-                self._enter_directory(f"/proc/{self._relay.pid}/cwd")
+                self._enter_directory(f"/proc/{self.shell.pid}/cwd")
                 self._follow_directory_later(during, min(2 * seconds, _SLOWEST_LOOK_SECONDS))
 
         self._loop.call_later(seconds, look)
@@ -189,7 +211,11 @@ class LiveBash:
 
     def _on_output(self) -> None:
         was_running = self._engine.phase == RUNNING
-        if shown := self._relay.read_output():
+        shown = self._relay.read_output() or b""
+        if self._attacher.is_foreign_prompt(shown):
+            self._foreign_prompt = shown + self._engine.hand_over()
+            self.on_switch()
+        elif shown := self._attacher.filter(shown):
             is_foreground = was_running or self._engine.phase == RUNNING
             try:
                 (self.terminal.write if is_foreground else self.show_background)(shown)
@@ -205,12 +231,16 @@ class LiveBash:
             self._stop_watching()
             self.ended.set()
             return
+        may_send_keys = self._engine.phase == RUNNING and self._attacher.screen_keys()
+        if self.shell is not self._relay.shell:
+            self.shell = self._relay.shell
+            self.on_switch()
         phase, keys, now = self._engine.phase, self.keyboard.pending, self._loop.time()
         if phase == RUNNING != self._phase:
             self._pacer.start(keys, now)
         self._phase = phase
-        key_count = self._pacer.release(keys, now) if phase == RUNNING else 0
-        if phase == RUNNING and key_count < len(keys):
+        key_count = self._pacer.release(keys, now) if may_send_keys else 0
+        if may_send_keys and key_count < len(keys):
             self._loop.call_at(self._pacer.held_until + 0.001, self._advance)
         self._wait_for_room(self._relay.write_to_bash(key_count))
         if self._relay.awaits_answer and not self._looking:

@@ -22,6 +22,7 @@ from aish.executor.engine import (
     SYNCING,
     Engine,
 )
+from aish.executor.shells import Shell, SpeakerParser
 from aish.executor.startup import Command
 from aish.executor.terminal import Terminal
 from aish.executor.watchdog import LOOK_SECONDS, Watchdog
@@ -45,9 +46,8 @@ _STALLED = "bash does not answer, so this is plain bash; check its prompt hooks 
 
 
 class Relay:
-    def __init__(self, terminal: Terminal, nonce: str, command: Command, *, is_local: bool) -> None:
+    def __init__(self, terminal: Terminal, nonce: str, command: Command, remote_host: str) -> None:
         self.terminal = terminal
-        self.engine = Engine(nonce.encode())
         self.keys = bytearray()  # typed, and not yet given to anyone
         self.forwarded = bytearray()  # the last keys that went to bash
         self.status: int | None = None  # set once the shell is over
@@ -59,16 +59,36 @@ class Relay:
             _become(*command, slave)
         os.close(slave)
         os.set_blocking(self.master, False)
-        self.is_local = is_local
-        self.watchdog = Watchdog(self.master, self.pid if is_local else None)
+        pid = 0 if remote_host else self.pid
+        self.shell = Shell(nonce.encode(), Watchdog(self.master, pid), pid, remote_host)  # the one in front
+        self._shells = {self.shell.nonce: self.shell}
+        self._speakers = SpeakerParser()
         self._is_reaped = False
         self._stuck_looks = 0
+
+    @property
+    def engine(self) -> Engine:
+        return self.shell.engine
+
+    @property
+    def watchdog(self) -> Watchdog:
+        return self.shell.watchdog
 
     @property
     def awaits_answer(self) -> bool:
         if self.engine.phase == RUNNING:
             return self.engine.is_in_readline and self.watchdog.is_our_bash_in_front()
         return self.engine.phase not in (PARKED, COMPLETING)
+
+    def bring_to_front(self, shell: Shell) -> bytes:
+        """Returns what the one before it has left to show."""
+        engine, self.shell = self.engine, shell
+        self._shells[shell.nonce] = shell
+        # What was on its way to a shell that has gone may reach this one, and must not be taken for typing.
+        shell.engine.drops_keys = engine.drops_keys or engine.phase not in (RUNNING, ECHOING)
+        engine.drops_keys = False
+        engine.to_bash.clear()
+        return engine.hand_over()
 
     def interrupt(self) -> None:
         self.engine.interrupt(self._interrupt_key())
@@ -141,9 +161,14 @@ class Relay:
         # A pty gives 4 kB at a time at most. In a flood, take what else is there before paying for a write.
         while _FLOOD_BYTES < len(chunk) < _READ_BYTES and (more := self._read_more()):
             chunk += more
-        frames, shown = self.engine.frames, self.engine.feed(chunk)
-        if self.engine.frames != frames:
-            self.watchdog.note_frame()
+        shown = b""
+        for nonce, piece in self._speakers.feed(chunk) if len(self._shells) > 1 else [(b"", chunk)]:
+            if (speaker := self._shells.get(nonce, self.shell)) is not self.shell:
+                shown += self.bring_to_front(speaker)
+            frames = self.engine.frames
+            shown += self.engine.feed(piece)
+            if self.engine.frames != frames:
+                self.watchdog.note_frame()
         self.terminal.note_screen_switches(shown)
         may_be_a_prompt = self.engine.phase == RUNNING and shown.rpartition(b"\n")[2].strip()
         if may_be_a_prompt and not self.engine.is_off and (name := self.watchdog.replacing_shell()):

@@ -1,4 +1,7 @@
-"""The `Host` at the far end of ssh. Every method asks that bash, so nothing here can touch a local file."""
+"""The `Host` at the far end of ssh, of another user, or in a container.
+
+Every method asks that bash, so nothing here can touch a local file.
+"""
 
 import errno
 import os

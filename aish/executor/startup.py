@@ -34,13 +34,17 @@ def local_bash(launch: Launch, nonce: str, environ: dict[str, str]) -> Command:
     return launch.bash, ["-bash" if launch.is_login else "bash", "--posix", "-i"], environ
 
 
+def hooks_text() -> str:
+    """Without comments and indents, for the way through a terminal or a command line."""
+    with open(HOOKS, encoding="utf-8") as file:
+        return "".join(line.lstrip() for line in file if not line.lstrip().startswith("#"))
+
+
 def remote_bash(host: str, nonce: str, environ: dict[str, str]) -> Command:
     from aish.executor.engine import quote
 
-    with open(HOOKS, encoding="utf-8") as file:
-        hooks = "".join(line.lstrip() for line in file if not line.lstrip().startswith("#"))
     # The host's login shell may be fish or csh, so it gets one line with nothing in it that they would quote otherwise.
-    escaped = "".join(f"\\x{ord(char):02x}" if char in "'\\!\n" else char for char in hooks)
+    escaped = "".join(f"\\x{ord(char):02x}" if char in "'\\!\n" else char for char in hooks_text())
     variables = f"__aish_nonce={nonce} __aish_startup=remote __aish_bash=$BASH __aish_env= ENV=/dev/fd/9"
     # bash 3 cannot read its start-up file from a pipe.
     too_old = 'echo "aish: bash $BASH_VERSION is older than 4.4, so this is plain bash"; exec -a -bash "$BASH" -i'

@@ -17,7 +17,7 @@ class Terminal:
         self._output_fd = output_fd
         # For aish's own text. The terminal is raw, so line ends are translated here.
         self.text = open(output_fd, "w", errors="replace", newline="\r\n", closefd=False)  # noqa: SIM115
-        self._is_on_other_screen = False
+        self.is_on_other_screen = False
         self.original_modes = termios.tcgetattr(input_fd)
 
     def size(self) -> tuple[int, int]:
@@ -56,12 +56,12 @@ class Terminal:
 
     def note_screen_switches(self, output: bytes) -> None:
         if (at := output.rfind(_OTHER_SCREEN)) >= 0:
-            self._is_on_other_screen = output.startswith(b"h", at + len(_OTHER_SCREEN))
+            self.is_on_other_screen = output.startswith(b"h", at + len(_OTHER_SCREEN))
 
     def restore(self, *, after_cut: bool = False) -> None:
         """`after_cut`: a program was cut off, as by a dropped connection, and could not put its own modes back."""
         try:
             termios.tcsetattr(self.input_fd, termios.TCSANOW, self.original_modes)
-            self.write(PASTE_OFF + ((_OTHER_SCREEN + b"l") * self._is_on_other_screen + _PLAIN_MODES) * after_cut)
+            self.write(PASTE_OFF + ((_OTHER_SCREEN + b"l") * self.is_on_other_screen + _PLAIN_MODES) * after_cut)
         except (OSError, termios.error):
             pass  # it has hung up

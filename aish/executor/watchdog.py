@@ -12,16 +12,17 @@ import time
 from aish.executor.engine import ECHOING, Engine
 
 LOOK_SECONDS = 0.25
-_STATE, _GROUP, _STARTED = 0, 2, 19  # places in /proc/PID/stat, after the program's name
+PARENT, GROUP, TERMINAL, TERMINAL_GROUP, _STARTED = 1, 2, 4, 5, 19  # in /proc/PID/stat, after the program's name
 _INPUT_MODES, _LOCAL_MODES = 0, 3  # places in termios's list
 
 
 class Watchdog:
-    def __init__(self, master: int, pid: int | None) -> None:
-        """Without a pid, as on a remote host, bash's process cannot be looked at."""
-        self.sees_bash = pid is not None and bool(_stat(pid))
+    def __init__(self, master: int, pid: int, *, is_attached: bool = False) -> None:
+        """With no pid, as on a remote host, bash's process cannot be looked at."""
+        self.sees_bash = bool(process_stat(pid))
         self._master = master
-        self._pid = pid or 0
+        self._pid = pid
+        self._attached_as = arguments_of(pid) if is_attached else []
         self._heard_at = 0.0
         self._idle_looks = 0
 
@@ -56,24 +57,33 @@ class Watchdog:
         return name if name.isalnum() and name.endswith("sh") and name != "ssh" else ""
 
     def _replacement(self) -> str:
-        words = _read(f"/proc/{self._pid}/cmdline").split(b"\0")
-        is_ours = b"--posix" in words or any(word.endswith(b"hooks.bash") for word in words)
-        return "" if is_ours else os.fsdecode(os.path.basename(words[0])).removeprefix("-")
+        words = arguments_of(self._pid)
+        is_ours = words == self._attached_as or "--posix" in words or any(it.endswith("hooks.bash") for it in words)
+        return "" if is_ours else os.path.basename(words[0]).removeprefix("-")
 
     def _is_waiting_for_keys(self, engine: Engine) -> bool:
         if not self.is_bash_in_front():  # a trap's program finds the terminal raw, so that alone shows nothing
             return engine.holds_question() and not termios.tcgetattr(self._master)[_LOCAL_MODES] & termios.ICANON
         asleep_in = _read(f"/proc/{self._pid}/wchan")  # a function of the kernel's, if it tells
-        if _stat(self._pid)[:1] != [b"S"] or b"pipe" in asleep_in or asleep_in == b"do_wait":
+        if process_stat(self._pid)[:1] != [b"S"] or b"pipe" in asleep_in or asleep_in == b"do_wait":
             return False
         # bash also sleeps while a substitution runs. An older child, as of `exec 2> >(tee log)`, is not waited for.
         since = (self._heard_at - 2 * LOOK_SECONDS) * os.sysconf("SC_CLK_TCK")
-        others = (_stat(int(name)) for name in os.listdir("/proc") if name.isdecimal() and int(name) != self._pid)
-        return not any(stat and int(stat[_GROUP]) == self._pid and int(stat[_STARTED]) >= since for stat in others)
+        others = (stat for pid, stat in process_stats().items() if pid != self._pid)
+        return not any(int(stat[GROUP]) == self._pid and int(stat[_STARTED]) >= since for stat in others)
 
 
-def _stat(pid: int) -> list[bytes]:
+def process_stat(pid: int) -> list[bytes]:
     return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+
+
+def process_stats() -> dict[int, list[bytes]]:
+    return {int(name): stat for name in os.listdir("/proc") if name.isdecimal() and (stat := process_stat(int(name)))}
+
+
+def arguments_of(pid: int) -> list[str]:
+    """From argv[0] on, which is "" if the process has ended."""
+    return os.fsdecode(_read(f"/proc/{pid}/cmdline")).removesuffix("\0").split("\0")
 
 
 def _read(path: str) -> bytes:

@@ -62,7 +62,7 @@ class Keeper:
             yield Prepared(action)
             return
         if offer.host:
-            notes = (f"no preview or undo on {offer.host}", *offer.notes)
+            notes = (f"no preview or undo on {offer.host}", "no rehearsal", *offer.notes)
             yield Prepared(replace(action, offer=replace(offer, notes=notes)))
             return
         preview = await asyncio.to_thread(action.preview, thorough=False)

@@ -36,6 +36,7 @@ class AssistantRunner:
     build: Callable[[], "Assistant"]
     build_meta: Callable[[], "MetaCommands"]
     assistant: "Assistant | None" = None  # until it is first needed
+    is_at_work: bool = False
     _warming: asyncio.Task[None] | None = None
     _ask_options: str = ""
 
@@ -73,9 +74,11 @@ class AssistantRunner:
         if CTRL_C in keyboard.pending:
             on_keys()
         with keyboard.holding_keys(), keyboard.listening(on_keys, is_busy=True):
+            self.is_at_work = True
             try:
                 await asyncio.wait([task])
             finally:
+                self.is_at_work = False
                 task.cancel()
                 self.renderer.status(None)
         conversation, models = assistant.conversation, assistant.models
@@ -92,7 +95,10 @@ class AssistantRunner:
         words = [f"--{name}={value}" for name, value in chosen.items() if value] + ["--private"] * private
         if (options := " ".join(map(quote, words))) != self._ask_options:
             self._ask_options = options
-            await self.bash.query(f"__aish_ask_options={quote(options)}; __aish_keep_private")
+            await self.tell_ask_options()
+
+    async def tell_ask_options(self) -> None:
+        await self.bash.query(f"__aish_ask_options={quote(self._ask_options)}; __aish_keep_private")
 
     async def _load(self, status: Callable[[str | None], None]) -> "Assistant":
         if self.assistant is None:

@@ -5,6 +5,7 @@ import importlib
 import os
 import signal
 from dataclasses import dataclass
+from functools import partial
 from urllib.parse import quote_from_bytes
 
 from aish.context.activity import Activity
@@ -48,6 +49,9 @@ class Repl:
     _last: Outcome | None = None  # of the last line, if it ran a command: a typed one, or one that was offered
     _was_typed: bool = False
     _has_shown_fix: bool = False
+    _is_typed_running: bool = False
+    _has_switched: bool = False
+    _was_turn_cut: bool = False
 
     @property
     def _failure(self) -> Outcome | None:
@@ -55,8 +59,40 @@ class Repl:
 
     async def run(self) -> None:
         """Until bash ends, which cancels it."""
+        while True:
+            serving = asyncio.create_task(self._serve())
+            self.bash.on_switch = partial(self._on_switch, serving)
+            try:
+                await asyncio.wait([serving])
+            finally:
+                serving.cancel()
+                await asyncio.wait([serving])
+            if not serving.cancelled():
+                serving.result()
+
+    def _on_switch(self, serving: asyncio.Task[None]) -> None:
+        """A half-typed line, an offer or a goal was meant for the last shell, and must not reach this one."""
+        self._has_switched = True
+        if not self._is_typed_running:
+            self._was_turn_cut |= self.runner.is_at_work
+            serving.cancel()
+
+    async def _settle_in(self) -> None:
+        self._has_switched = False
+        self._note(None)
+        await self.bash.wait_for_prompt()
+        if self._was_turn_cut:
+            self._was_turn_cut = False
+            self.bash.terminal.start_fresh_line()
+            self.renderer.notice("this is another shell now, so the model's turn is over")
+        await self.runner.tell_ask_options()
+        await self.host.facts()
+
+    async def _serve(self) -> None:
         failures = 0
         while True:
+            if self._has_switched:
+                await self._settle_in()
             try:
                 ending = await self._read()
             except Exception as error:
@@ -75,10 +111,10 @@ class Repl:
         for announcement in self.runner.assistant.background.collect() if self.runner.assistant else ():
             self.renderer.notice(announcement)
         location = quote_from_bytes(os.fsencode(self.bash.prompt.cwd))
-        self.bash.terminal.write(
-            f"\x1b]7;file://{visible(self.host.name) or os.uname().nodename}{location}\x1b\\\x1b]133;A\a".encode()
-        )
-        prompt = f"[{visible(self.host.name)}] " * bool(self.host.name) + self.bash.prompt.text
+        name = visible(self.host.name)
+        machine = name.rpartition("@")[2] or os.uname().nodename
+        self.bash.terminal.write(f"\x1b]7;file://{machine}{location}\x1b\\\x1b]133;A\a".encode())
+        prompt = f"[{name}{', no undo' * self.bash.shell.is_attached}] " * bool(name) + self.bash.prompt.text
         (before, after), self._draft = self._draft, ("", "")
         refreshing = asyncio.create_task(self._refresh())
         try:
@@ -154,11 +190,14 @@ class Repl:
         if self.settings.check_typed_commands and not await self._may_run(command):
             return
         history_number = self.bash.prompt.history_number
-        if not command.strip() or await self.history.is_secret(command):
-            await self.bash.run(command)
-        else:
-            await self._run_and_remember(command)
-        await self.history.follow_bash(command, history_number)
+        is_unrecorded = not command.strip() or await self.history.is_secret(command)
+        self._is_typed_running = True
+        try:
+            await (self.bash.run(command) if is_unrecorded else self._run_and_remember(command))
+        finally:
+            self._is_typed_running = False
+        if not self._has_switched:
+            await self.history.follow_bash(command, history_number)
 
     async def _run_and_remember(self, command: str) -> None:
         cwd_before = self.bash.prompt.cwd

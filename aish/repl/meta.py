@@ -126,6 +126,9 @@ class MetaCommands:
         await self.host.run(f"{shlex.quote(self.launch.launcher)} --setup {argument}", remember=False)
         return ""
 
+    async def _attach(self, _: str) -> str:
+        return "this shell is attached; after ssh, su or the like, type :attach or press Ctrl-G at that bash's prompt"
+
     async def _status(self, _: str) -> str:
         conversation, level = self.conversation, self.gate.begin().policy.level
         kept = "private, so nothing is kept" if conversation.is_private else conversation.id
@@ -298,6 +301,7 @@ COMMANDS = {
     "do": Row("[GOAL]", "work on a goal step by step, or resume the unfinished one", MetaCommands._do),
     "tasks": Row("[show N|stop N]", "list, show or stop background tasks", MetaCommands._tasks),
     "tools": Row(None, "list what the model may use in a goal", MetaCommands._tools),
+    "attach": Row(None, "at the prompt of ssh, su or a container: route lines there too", MetaCommands._attach),
     "setup": Row("[remove]", "install a local model, or take it away", MetaCommands._setup),
     "doctor": Row("", "check the install, bash, config and server", MetaCommands._doctor),
     "help": Row("", "show this", MetaCommands._help),

@@ -5,6 +5,7 @@ import pytest
 
 from tests.scripted import ScriptedServer
 from tests.terminal.driver import AISH, Shell, skip_welcome
+from tests.terminal.sshd import running_sshd
 
 
 @pytest.fixture
@@ -36,6 +37,24 @@ def server(environ):
     with ScriptedServer() as server:
         environ["AISH_ENDPOINT"] = server.url
         yield server
+
+
+@pytest.fixture
+def far_home(tmp_path):
+    (tmp_path / "far").mkdir()
+    (tmp_path / "far/.bashrc").write_text("PS1='far> '; alias over='echo there'\n")
+    return tmp_path / "far"
+
+
+@pytest.fixture
+def box(tmp_path, far_home, environ):
+    """Makes `ssh box` work."""
+    with running_sshd(tmp_path, far_home, "/bin/sh") as sshd:
+        (tmp_path / "bin").mkdir()
+        (tmp_path / "bin/ssh").write_text(f'#!/bin/sh\necho $$ >~/ssh-pid; exec /usr/bin/ssh -F {sshd.config} "$@"\n')
+        (tmp_path / "bin/ssh").chmod(0o755)
+        environ["PATH"] = f"{tmp_path}/bin:{environ['PATH']}"
+        yield
 
 
 @pytest.fixture

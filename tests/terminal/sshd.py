@@ -10,20 +10,22 @@ from pathlib import Path
 
 from tests.terminal.driver import need, unavailable, wait_until
 
-USER = "tester"
+USER, GUEST = "tester", "guest"
 
 
 def as_account(folder, home, shell, command):
-    """The command line that runs `command` in a world where USER has this home and shell."""
+    """The command line that runs `command` in a world where USER has this home and shell, beside a GUEST."""
     need("unshare")
     if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
         unavailable("a private mount namespace needs root")
     # Its number is 0 so that it can read a checkout or a Python that lies in root's home.
     tables = {
-        "passwd": f"{USER}:x:0:0::{home}:{shell}\nsshd:x:101:65534::/run/sshd:/bin/false\n",
-        "shadow": f"{USER}:*:19000:0:99999:7:::\n",
+        "passwd": f"{USER}:x:0:0::{home}:{shell}\nsshd:x:101:65534::/run/sshd:/bin/false\n"
+        f"{GUEST}:x:4242:4242::/run/{GUEST}:/bin/bash\n",
+        "shadow": f"{USER}:*:19000:0:99999:7:::\n{GUEST}:*:19000:0:99999:7:::\n",
     }
     steps = ["mount -t tmpfs none /run", "mount -t tmpfs none /var/log", "mkdir /run/sshd"]
+    steps.append(f"install -d -o 4242 /run/{GUEST}")
     for name, text in tables.items():
         (folder / name).write_text(text)
         steps.append(f"mount --bind {shlex.quote(str(folder / name))} /etc/{name}")

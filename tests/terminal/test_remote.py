@@ -6,24 +6,10 @@ import signal
 
 import pytest
 
-from tests.terminal.sshd import running_sshd
-
 
 @pytest.fixture
-def far_home(tmp_path):
-    (tmp_path / "far").mkdir()
-    (tmp_path / "far/.bashrc").write_text("PS1='far> '; alias over='echo there'\n")
-    return tmp_path / "far"
-
-
-@pytest.fixture
-def connect(start, tmp_path, far_home, environ):
-    with running_sshd(tmp_path, far_home, "/bin/sh") as sshd:
-        (tmp_path / "bin").mkdir()
-        (tmp_path / "bin/ssh").write_text(f'#!/bin/sh\necho $$ >~/ssh-pid; exec /usr/bin/ssh -F {sshd.config} "$@"\n')
-        (tmp_path / "bin/ssh").chmod(0o755)
-        environ["PATH"] = f"{tmp_path}/bin:{environ['PATH']}"
-        yield lambda **how: start("--remote", "box", **how)
+def connect(start, box):
+    return lambda **how: start("--remote", "box", **how)
 
 
 def test_commands_and_completion_are_the_hosts_and_the_directory_is_not_mirrored(connect, home, far_home):

@@ -1,0 +1,176 @@
+"""Decides when to attach to a bash that a command has started, and carries the handshake out.
+
+A nested bash of the user's own is attached unasked. Any other waits for Ctrl-G or `:attach`, typed at its prompt.
+"""
+
+import asyncio
+import os
+from collections.abc import Callable
+
+from aish.executor import foreground
+from aish.executor.engine import PARKED, RUNNING, SYNCING
+from aish.executor.handshake import Handshake, asks_for_secret, last_row, may_be_bash_prompt, since_readline_began
+from aish.executor.keyboard import CTRL_C, line_left_by
+from aish.executor.relay import Relay
+from aish.executor.shells import NONCE_LENGTH, Shell
+from aish.executor.startup import HOOKS
+from aish.executor.watchdog import Watchdog, arguments_of, process_stat
+
+ATTACH_KEY, ATTACH_WORD = b"\x07", ":attach"
+_OFF_THERE = "preview, undo, rehearsal, background tasks and `ask` are off there"
+_KEPT_BYTES = 4096
+_QUIET_SECONDS = 0.03  # a prompt comes in pieces
+_START_SECONDS = 3.0  # for which keys that are typed ahead wait for a nested bash
+_ANSWER_SECONDS = 5.0
+
+
+def _ends_in_word(sent: bytes, waiting: bytes) -> bool:
+    """Whether these keys finish typing `:attach`, and nothing else is among those that have yet to be sent."""
+    return ATTACH_WORD.endswith(line_left_by(waiting)) and line_left_by(sent + waiting).endswith(ATTACH_WORD)
+
+
+class Attacher:
+    def __init__(self, relay: Relay, launcher: str, advance: Callable[[], None]) -> None:
+        self._relay = relay
+        self._launcher = launcher
+        self._advance = advance
+        self._loop = asyncio.get_running_loop()
+        self._output = b""  # the end of what the command has written
+        self._handshake: Handshake | None = None
+        self._outer = relay.shell  # in which the handshake began
+        self._timer: asyncio.TimerHandle | None = None
+        self._output_at = self._holds_keys_until = 0.0
+        self._is_bash_expected = False  # the line was `bash`, which on a remote host is all that can be known
+        self._is_asked = False
+        self._tried = 0  # the process, so that one that refuses is not asked at each prompt
+
+    def begin_command(self, line: str) -> None:
+        words = line.split()
+        is_exec = words[:1] == ["exec"] and not self._relay.shell.pid
+        self._output, self._is_bash_expected = b"", foreground.is_interactive_bash(words[is_exec:])
+        self._holds_keys_until = self._loop.time() + _START_SECONDS if self._is_bash_expected else 0.0
+        if self._is_bash_expected:
+            self._loop.call_at(self._holds_keys_until + 0.001, self._advance)
+
+    def filter(self, output: bytes) -> bytes:
+        """Takes what is bound for the screen, and returns it without the answers to a handshake."""
+        if handshake := self._handshake:
+            handshake.feed(output)
+            return self._carry_on(handshake)
+        if output and self._relay.engine.phase == RUNNING:
+            self._output, self._output_at = (self._output + output[-_KEPT_BYTES:])[-_KEPT_BYTES:], self._loop.time()
+            if not self._timer and not output.endswith(b"\n"):
+                self._timer = self._loop.call_later(_QUIET_SECONDS, self._look_for_nested_bash)
+        return output
+
+    def is_foreign_prompt(self, output: bytes) -> bool:
+        """Whether the shell has ended at its prompt, and one that aish was never attached to has taken over."""
+        if self._relay.engine.phase != PARKED or not self._relay.shell.name:
+            return False
+        self._output = output[-_KEPT_BYTES:]
+        return may_be_bash_prompt(self._output, "", is_known_bash=False)
+
+    def screen_keys(self) -> bool:
+        """Takes a request to attach from the typed keys. Returns whether the others may go to the command."""
+        relay = self._relay
+        if relay.keys and not self._handshake and not relay.engine.is_off:
+            self._take_request()
+        return not self._handshake and (self._loop.time() >= self._holds_keys_until or CTRL_C in relay.keys)
+
+    def _take_request(self) -> None:
+        keys, sent = self._relay.keys, bytes(self._relay.forwarded[-200:])
+        if keys.startswith(ATTACH_KEY):
+            length, typed = 1, ""
+        elif (length := keys.find(b"\r", 0, 100) + 1) and _ends_in_word(sent, bytes(keys[: length - 1])):
+            typed = ATTACH_WORD
+        else:
+            return
+        if self._shows_bash_prompt(typed):
+            del keys[:length]
+            self._begin()
+        elif not typed and (foreground.is_password_mode(self._relay.master) or asks_for_secret(self._output)):
+            del keys[:length]  # it would become a part of the password
+
+    def _shows_bash_prompt(self, typed: str) -> bool:
+        relay = self._relay
+        if relay.terminal.is_on_other_screen or not relay.watchdog.has_readline_modes():
+            return False
+        reader = foreground.reader_of(relay.master)
+        if reader and (reader == relay.shell.pid or not foreground.is_interactive_bash(arguments_of(reader))):
+            return False
+        # Keys that went to a program before this prompt, as the q that ends a pager, are not on its row.
+        begun = line_left_by(bytes(relay.forwarded)).strip()
+        if not typed.startswith(begun) and last_row(self._output).rstrip().endswith(begun):
+            return False
+        return may_be_bash_prompt(self._output, typed, is_known_bash=bool(reader))
+
+    def _look_for_nested_bash(self) -> None:
+        relay, self._timer = self._relay, None
+        if relay.status is not None or relay.engine.phase != RUNNING or relay.engine.is_off:
+            return
+        if self._loop.time() - self._output_at < _QUIET_SECONDS:
+            self._timer = self._loop.call_later(_QUIET_SECONDS, self._look_for_nested_bash)
+            return
+        if not self._output.rpartition(b"\n")[2].strip():
+            return
+        if foreground.is_relayed(relay.master):
+            is_wanted = self._is_bash_expected and not relay.forwarded
+        else:
+            pid = os.tcgetpgrp(relay.master)
+            is_own = foreground.is_own(pid) if relay.shell.pid else self._is_bash_expected
+            # While it is busy, it may yet find a line that was typed ahead.
+            is_wanted = pid != self._tried and is_own and process_stat(pid)[:1] == [b"S"]
+        if is_wanted and self._shows_bash_prompt(""):
+            self._tried = os.tcgetpgrp(relay.master)
+            self._begin(is_asked=False)
+        self._holds_keys_until = 0.0  # a start-up file may be asking something
+        self._advance()
+
+    def _begin(self, *, is_asked: bool = True) -> None:
+        relay = self._relay
+        uses_readline = bool(since_readline_began(self._output) or foreground.reader_of(relay.master))
+        self._handshake = Handshake(os.urandom(NONCE_LENGTH // 2).hex(), uses_readline=uses_readline)
+        self._outer, self._is_asked, self._is_bash_expected = relay.shell, is_asked, False
+        relay.engine.drops_keys = True
+        self._carry_on(self._handshake)
+
+    def _carry_on(self, handshake: Handshake) -> bytes:
+        """Returns what to show."""
+        relay, engine = self._relay, self._relay.engine
+        if self._timer:
+            self._timer.cancel()
+        if relay.shell is not self._outer or engine.phase != RUNNING:  # the command has ended
+            self._handshake = self._timer = None
+            return b"\r\n" + handshake.held.rpartition(b"\x1b[201~")[2]
+        engine.to_bash += handshake.to_bash
+        handshake.to_bash.clear()
+        if not (handshake.name or handshake.refusal):
+            self._timer = self._loop.call_later(_ANSWER_SECONDS, self._give_up, handshake)
+            return b""
+        self._handshake = self._timer = None
+        engine.drops_keys = False
+        prompt = since_readline_began(self._output) or self._output.rpartition(b"\n")[2]
+        if handshake.refusal:
+            return f"\r\naish: not attached: {handshake.refusal}\r\n".encode() + prompt + handshake.held
+        shell = self._enter(handshake)
+        notice = f"aish: attached to {handshake.name}" + f"; {_OFF_THERE}" * bool(shell.name) + "\r\n"
+        rows = prompt.count(b"\n") + len(last_row(prompt)) // relay.terminal.size()[1]
+        return b"\r" + b"\x1b[A" * rows + b"\x1b[J" + notice.encode() * self._is_asked  # the editor draws it again
+
+    def _enter(self, handshake: Handshake) -> Shell:
+        relay = self._relay
+        reader = foreground.reader_of(relay.master)
+        pid = reader if reader and foreground.is_own(reader) else 0
+        watchdog = Watchdog(relay.master, 0 if foreground.is_relayed(relay.master) else pid, is_attached=True)
+        shell = Shell(handshake.nonce.encode(), watchdog, pid, "" if pid else handshake.name, is_attached=True)
+        relay.bring_to_front(shell)
+        variables = {"__aish_nonce": handshake.nonce, "__aish_startup": "none"}
+        variables |= {"__aish_hooks": HOOKS if pid else "", "__aish_launcher": self._launcher if pid else ""}
+        shell.engine.to_bash += handshake.hooks(variables)
+        shell.engine.phase = SYNCING
+        return shell
+
+    def _give_up(self, handshake: Handshake) -> None:
+        handshake.give_up()
+        self._relay.terminal.write(self._carry_on(handshake))
+        self._advance()

@@ -1,0 +1,68 @@
+"""Which process reads the keys of a pty, as far as /proc shows it."""
+
+import os
+import termios
+
+from aish.executor.watchdog import GROUP, PARENT, TERMINAL, TERMINAL_GROUP, arguments_of, process_stat, process_stats
+
+_OUTPUT_MODES, _LOCAL_MODES = 1, 3  # places in termios's list
+_WORLD = ("root", "ns/mnt", "ns/user", "ns/pid", "ns/net", "ns/uts")
+_CHANGES_USER = ("su", "sudo", "doas", "runuser")
+
+
+def is_relayed(master: int) -> bool:
+    """Whether the program in front passes everything on to another terminal, as ssh, docker and script do."""
+    modes = termios.tcgetattr(master)
+    return not (modes[_OUTPUT_MODES] & termios.OPOST or modes[_LOCAL_MODES] & (termios.ISIG | termios.ICANON))
+
+
+def is_password_mode(master: int) -> bool:
+    return bool(termios.tcgetattr(master)[_LOCAL_MODES] & (termios.ICANON | termios.ECHO) == termios.ICANON)
+
+
+def reader_of(master: int) -> int:
+    """The process that the keys end up with, or 0 if that is out of sight, as beyond ssh."""
+    group = os.tcgetpgrp(master)
+    if not process_stat(group):
+        return 0
+    if not is_relayed(master):
+        return group
+    stats = process_stats()
+    while True:
+        members = {pid for pid, stat in stats.items() if int(stat[GROUP]) == group}
+        further = [
+            int(stat[TERMINAL_GROUP])
+            for stat in stats.values()
+            if int(stat[PARENT]) in members and stat[TERMINAL] not in (b"0", stats[int(stat[PARENT])][TERMINAL])
+        ]
+        if len(further) != 1:
+            return group if members == {group} and is_interactive_bash(arguments_of(group)) else 0
+        group = further[0]
+
+
+def is_interactive_bash(arguments: list[str]) -> bool:
+    """Whether this is the command line of a bash that has no script or command to run."""
+    if not arguments or os.path.basename(arguments[0]).removeprefix("-") != "bash":
+        return False
+    words = iter(arguments[1:])
+    for word in words:
+        if word in ("--rcfile", "--init-file", "-o", "+o", "-O", "+O"):
+            next(words, None)
+        elif not word.startswith(("-", "+")) or ("c" in word and not word.startswith("--")):
+            return False
+    return True
+
+
+def is_own(pid: int) -> bool:
+    """Whether it runs as aish does, so that aish may look at files, and put them back, in its place."""
+    try:
+        places = ((f"/proc/{pid}/{part}", f"/proc/self/{part}") for part in _WORLD)
+        if os.stat(f"/proc/{pid}").st_uid != os.getuid() or not all(os.path.samefile(*pair) for pair in places):
+            return False
+    except OSError:
+        return False
+    while pid != os.getpid():
+        if not (stat := process_stat(pid)) or os.path.basename(arguments_of(pid)[0]) in _CHANGES_USER:
+            return False
+        pid = int(stat[PARENT])
+    return True

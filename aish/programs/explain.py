@@ -1,13 +1,16 @@
 """A command laid out stage by stage, with the meaning of each flag from the local manual. No model is asked."""
 
 import textwrap
+from collections.abc import Iterable
 
 from aish.errors import AishError
 from aish.ports import Facts, Host
 from aish.programs.arguments import Option
 from aish.programs.find import RUNNERS
+from aish.programs.invocation import invocation_of
 from aish.programs.launches import Launch, launches_in
 from aish.programs.manual import Page, read_page
+from aish.programs.notations import Row, label_of, notation_rows
 from aish.programs.usage import Usage, read_usage, usage_by
 from aish.syntax.values import Redirect, Scope
 
@@ -21,8 +24,6 @@ _JOINERS = {
 _STREAMS = {"": "the output", "1": "the output", "2": "the errors", "&": "the output and the errors"}
 _UNDOCUMENTED = {True: "no manual page here", False: "not installed, and no manual page here"}
 _LABEL_WIDTH = 24
-
-Row = tuple[str, str]
 
 
 async def explain(command: str, host: Host) -> str:
@@ -46,7 +47,8 @@ async def explain(command: str, host: Host) -> str:
 
 
 def _shown(launch: Launch) -> str:
-    return " ".join(word.source for word in launch.command.words) or launch.command.source
+    words = " ".join(word.source for word in launch.command.words)
+    return words if words and launch.command.name not in ("[[", "((") else launch.command.source
 
 
 def _laid_out(title: str, rows: list[Row]) -> str:
@@ -68,31 +70,50 @@ async def _program_rows(name: str, launch: Launch, host: Host, facts: Facts) -> 
     rows = [(name, f"your alias for: {facts.aliases[name]}")] if name in facts.aliases else []
     if name in facts.functions:
         return [*rows, (name, "a function of your shell")]
-    if usages := await read_usage(launch.command.words, host):
-        return rows + [row for usage in usages for row in _usage_rows(usage)]
-    if name in facts.builtins:
+    words = launch.command.words
+    # A page of this name may be about something else, as set(7) is about SQL.
+    usages = [] if name in facts.builtins and name not in facts.programs else await read_usage(words, host)
+    if not usages and name in facts.builtins:
         page = read_page(await host.manual("bash") or "").builtin(name)
-        return rows + (_usage_rows(usage_by(page, launch.command.words)) if page else [(name, "built into bash")])
+        usages, rows = ([usage_by(page, words)], rows) if page else ([], [*rows, (name, "built into bash")])
+    if usages:
+        return rows + [row for usage in usages for row in _usage_rows(usage)]
     is_there = facts.is_command(name) or "/" in name
-    return rows or [(name, "tests a condition" if name in ("[[", "((") else _UNDOCUMENTED[is_there])]
+    rows = rows or [(name, "tests a condition" if name in ("[[", "((") else _UNDOCUMENTED[is_there])]
+    return _merged(rows, notation_rows(invocation_of(words), Page("")))
 
 
 def _usage_rows(usage: Usage) -> list[Row]:
-    rows = [(usage.topic, usage.page.purpose), *(_flag_row(flag, usage.page) for flag in usage.flags)]
+    page, invocation = usage.page, usage.invocation
+    rows = [(usage.topic, page.purpose), *(_flag_row(flag, page) for flag in usage.flags)]
     if word := usage.subcommand:
-        unexplained = "a subcommand" if usage.page.mentions(word) else "not in the manual page"
-        rows.append((word, usage.page.subcommands.get(word) or usage.page.headings.get(word, unexplained)))
-    return [*rows, *(_flag_row(flag, usage.page) for flag in usage.later_flags)]
+        # ip and its like take any start of a name.
+        longer = (name for name in page.subcommands if name.startswith(word) and "OBJECT" in page.synopsis)
+        meaning = page.subcommands.get(word) or page.headings.get(word) or page.subcommands.get(next(longer, ""))
+        rows.append((word, meaning or ("a subcommand" if page.mentions(word) else "not in the manual page")))
+    rows += [_flag_row(flag, page) for flag in usage.later_flags]
+    return _merged(rows, notation_rows(invocation, page))
+
+
+def _merged(rows: list[Row], notations: Iterable[Row]) -> list[Row]:
+    """A notation takes the place of the row that has its label. One that has no such row follows the one before it."""
+    rows, place = list(rows), 0
+    for label, meaning in notations:
+        later = (index for index, row in enumerate(rows) if row[0] == label and index >= place)
+        if (index := next(later, None)) is not None:
+            rows[index], place = (label, meaning or rows[index][1]), index + 1
+        elif meaning:
+            place = (place or len(rows)) + 1
+            rows.insert(place - 1, (label, meaning))
+    return rows
 
 
 def _flag_row(flag: Option, page: Page) -> Row:
     if not page.knows(flag.name):
         return flag.name, "not in the manual page"
-    values = ["…"] if flag.name in RUNNERS else [word.source for word in flag.values]
     entry = page.entries.get(flag.name)
-    return " ".join(
-        [flag.name, *values]
-    ).strip(), entry.meaning if entry else "the manual page names it only in passing"
+    label = f"{flag.name} …" if flag.name in RUNNERS else label_of(flag)
+    return label, entry.meaning if entry else "the manual page names it only in passing"
 
 
 def _scope_row(scope: Scope) -> Row | None:

@@ -159,6 +159,15 @@ class Page:
         known = self.subcommands or self.headings
         return tuple(f"{name}: {known[name]}" for name in difflib.get_close_matches(word, known, n=3, cutoff=0.5))
 
+    def meaning_of(self, heading: str) -> str:
+        """The first sentence beside or under the first heading that this regular expression matches."""
+        lines = self.text.splitlines()
+        for number, line in enumerate(lines):
+            found = re.fullmatch(rf" +{heading}(?: {{2,}}(\S.*)|(?<=^.{{13}}) (\S.*))?", line)
+            if found and (text := _text_of(lines, number, found[1] or found[2] or "")):
+                return _first_sentence(text)
+        return ""
+
     def builtin(self, name: str) -> "Page | None":
         """Of bash's page: the part on one builtin, set out as a page of its own."""
         builtins = self.section("SHELL BUILTIN COMMANDS")

@@ -8,14 +8,17 @@ import gc
 import os
 
 from aish.executor.engine import FULL_FACTS
-from aish.executor.relay import Relay
-from aish.executor.startup import Command, Launch, local_bash, remote_bash
-from aish.executor.terminal import Terminal
+from aish.executor.relay import Relay, become
+from aish.executor.startup import Command, Launch, local_bash, needs_real_terminal, remote_bash
+from aish.executor.terminal import Terminal, terminal_name
 
 
 def run_shell(launch: Launch, arguments: list[str], remote_host: str = "") -> int:
     nonce = os.urandom(8).hex()
     environ = dict(os.environ)
+    if launch.startup == "profile" and not arguments and needs_real_terminal(terminal_name(), environ):
+        launch.startup = "console"
+        become(*local_bash(launch, nonce, environ))
     command: Command = remote_bash(remote_host, nonce, environ) if remote_host else local_bash(launch, nonce, environ)
     terminal = Terminal()
     relay = Relay(terminal, nonce, command, remote_host)

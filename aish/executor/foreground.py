@@ -40,6 +40,19 @@ def reader_of(master: int) -> int:
         group = further[0]
 
 
+def program_name(pid: int) -> str:
+    return os.path.basename(arguments_of(pid)[0].partition(" ")[0]).removeprefix("-")
+
+
+def directory_to_follow(program: int, bash: int) -> str:
+    """The program's own, unless being there would keep it from unmounting a file system that it has left again."""
+    theirs, bashs = f"/proc/{program}/cwd", f"/proc/{bash}/cwd"
+    try:
+        return theirs if os.stat(theirs).st_dev in (os.stat("/").st_dev, os.stat(bashs).st_dev) else bashs
+    except OSError:
+        return bashs
+
+
 def is_interactive_bash(arguments: list[str]) -> bool:
     """Whether this is the command line of a bash that has no script or command to run."""
     if not arguments or os.path.basename(arguments[0]).removeprefix("-") != "bash":

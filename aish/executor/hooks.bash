@@ -17,7 +17,7 @@
 # aish passes these in the environment, where commands must not find them.
 #   __aish_nonce        tells our frames from look-alikes in a command's output
 #   __aish_hooks        this file, for `exec bash`; empty on a remote host
-#   __aish_startup      rc, profile, remote or none
+#   __aish_startup      rc, profile, remote, posix, console, carried or none
 #   __aish_rcfile       what to read in place of ~/.bashrc
 #   __aish_launcher     the command behind `ask`; empty on a remote host
 #   __aish_ask_options  its options, quoted; aish keeps them current
@@ -27,7 +27,7 @@ declare +x __aish_nonce __aish_hooks __aish_startup __aish_rcfile __aish_launche
 if [[ -n ${__aish_env+set} ]]; then
     set +o posix
     shopt -u inherit_errexit shift_verbose 2>/dev/null
-    [[ ${HISTFILE-} != ~/.sh_history ]] || HISTFILE=~/.bash_history
+    [[ ${HISTFILE-} != ~/.sh_history || $__aish_startup == posix ]] || HISTFILE=~/.bash_history
     if [[ -n $__aish_env ]]; then ENV=$__aish_env; else unset ENV; fi
     BASH=${__aish_bash-} # a login bash takes this from the account, whose shell is aish
     unset __aish_env __aish_bash
@@ -36,8 +36,13 @@ fi
 
 # Code rather than a function, so that it runs at the top level, where `declare` makes globals.
 __aish_read_startup_files='case $__aish_startup in
-    rc) [[ ! -e ${__aish_rcfile:=~/.bashrc} ]] || builtin . "$__aish_rcfile" ;;
-    profile | remote)
+    rc | posix)
+        [[ $__aish_startup == rc ]] || { builtin set -o posix; builtin eval "__aish_rcfile=\"$ENV\""; }
+        [[ ${__aish_rcfile:=~/.bashrc} == */* ]] || __aish_rcfile=./$__aish_rcfile # or PATH would be searched
+        [[ ! -e $__aish_rcfile ]] || builtin . "$__aish_rcfile"
+        ;;
+    carried) builtin . "/dev/fd/$__aish_rcfile" 2>/dev/null; \command exec {__aish_rcfile}<&- ;;
+    profile | remote | console)
         [[ ! -e /etc/profile ]] || builtin . /etc/profile
         if [[ -e ~/.bash_profile ]]; then
             builtin . ~/.bash_profile
@@ -56,6 +61,12 @@ __aish_version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
 if ((__aish_version < 404)); then
     echo "aish: bash $BASH_VERSION is older than 4.4, so this is plain bash; point AISH_BASH at a newer one" >&2
     eval "$__aish_read_startup_files"
+    return
+fi
+
+if [[ $__aish_startup == console ]]; then
+    # shellcheck source=/dev/null
+    . "${__aish_hooks%/*}/console.bash"
     return
 fi
 

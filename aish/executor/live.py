@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import termios
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -10,14 +11,17 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from aish.errors import AishError
 from aish.executor.attacher import Attacher
 from aish.executor.engine import COMPLETING, PARKED, RUNNING, Engine, Prompt
+from aish.executor.foreground import directory_to_follow, program_name
 from aish.executor.keyboard import Keyboard
 from aish.executor.pacing import Pacer
+from aish.executor.process_name import ProcessName
 from aish.executor.recording import Recording
 from aish.executor.relay import SIGNALS, Relay
 from aish.executor.watchdog import LOOK_SECONDS
 from aish.ports import Outcome
 
-_FIRST_LOOK_SECONDS, _SLOWEST_LOOK_SECONDS = 0.1, 3.0
+_FIRST_LOOK_SECONDS, _SLOWEST_LOOK_SECONDS = 0.05, 0.5
+_OWN_NAME = "bash"
 _PATIENCE_SECONDS = 0.15  # with a completer when something else is waiting, and with an interrupt
 _RENEWALS_PER_LOGOUT_TIME = 4
 
@@ -45,6 +49,8 @@ class LiveBash:
         self._idle_rounds = 0  # of `_put_off_logout`, in a row
         self._is_waiting_for_room = False
         self._recording: Recording | None = None
+        self._name = ProcessName()
+        self._name.show(_OWN_NAME)
         self._foreign_prompt = b""  # it waits until the editor has gone, which would erase it
         self._enter_directory(self.prompt.cwd)
 
@@ -79,11 +85,12 @@ class LiveBash:
             self.terminal.write(b"\x1b]133;C\a")
             self._engine.run(line, literally=literally, remember=remember)
             self._attacher.begin_command(line)
-            self._follow_directory_later(recording, _FIRST_LOOK_SECONDS)
+            self._follow_program_later(recording, _FIRST_LOOK_SECONDS)
             try:
                 await self._until_parked()
             finally:
                 self._recording = None
+                self._name.show(_OWN_NAME)
         self.terminal.write(b"\x1b]133;D;%d\a" % self.prompt.status)
         seconds = time.monotonic() - started
         output = recording.output(bytes(self._relay.forwarded), bytes(self.keyboard.pending))
@@ -149,6 +156,8 @@ class LiveBash:
         with self.keyboard.listening(lambda: None):
             yield
         self.commands_run += 1
+        with suppress(termios.error):  # the terminal has hung up
+            self._relay.pass_size_back()
         self._had_keys, self._idle_rounds = False, 0
         self._enter_directory(self.prompt.cwd)
 
@@ -157,13 +166,18 @@ class LiveBash:
             with suppress(OSError):  # it may have been deleted
                 os.chdir(path)
 
-    def _follow_directory_later(self, during: Recording, seconds: float) -> None:
-        """So that in `cd project && vim` a new tmux pane opens there. Without /proc that waits for the prompt."""
+    def _follow_program_later(self, during: Recording, seconds: float) -> None:
+        """tmux and terminals look at aish's process for the program's name and directory. This needs /proc."""
 
         def look() -> None:
-            if self._recording is during:
-                self._enter_directory(f"/proc/{self.shell.pid}/cwd")
-                self._follow_directory_later(during, min(2 * seconds, _SLOWEST_LOOK_SECONDS))
+            if self._recording is not during or self._relay.status is not None:
+                return
+            pid = os.tcgetpgrp(self._relay.master)
+            self._enter_directory(directory_to_follow(pid, self.shell.pid))
+            # tmux renames a window only after output. A NUL shows nothing, and between lines it splits nothing.
+            if self._name.show(program_name(pid) or _OWN_NAME) and "TMUX" in os.environ and during.is_between_lines:
+                self.terminal.write(b"\0")
+            self._follow_program_later(during, min(2 * seconds, _SLOWEST_LOOK_SECONDS))
 
         self._loop.call_later(seconds, look)
 
@@ -204,6 +218,8 @@ class LiveBash:
         self._advance()
 
     def _on_signal(self, number: int) -> None:
+        if number == signal.SIGTERM and self._name.shown not in ("", _OWN_NAME):
+            return  # `pkill -f` has taken aish for the program. bash ignores this signal too
         self._relay.on_signal(number)
         if number == signal.SIGWINCH and not self._engine.is_off:
             self.on_resize()

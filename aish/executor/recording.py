@@ -22,6 +22,10 @@ class Recording:
         self.dropped_bytes = 0
         self._kept = bytearray()
 
+    @property
+    def is_between_lines(self) -> bool:
+        return self._kept[-1:] in b"\r\n"
+
     def add(self, output: bytes) -> None:
         self._kept += output
         self.dropped_bytes += cut_middle(self._kept, KEPT_BYTES)

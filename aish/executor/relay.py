@@ -4,6 +4,7 @@ Nothing here waits but `run_until_parked` and `close`. That loop serves until as
 rest of aish fails.
 """
 
+import fcntl
 import os
 import select
 import termios
@@ -24,7 +25,7 @@ from aish.executor.engine import (
 )
 from aish.executor.shells import Shell, SpeakerParser
 from aish.executor.startup import Command
-from aish.executor.terminal import Terminal
+from aish.executor.terminal import Terminal, terminal_name
 from aish.executor.watchdog import LOOK_SECONDS, Watchdog
 
 TYPE_CHECKING = False
@@ -53,10 +54,11 @@ class Relay:
         self.status: int | None = None  # set once the shell is over
         self.master, slave = os.openpty()
         termios.tcsetattr(slave, termios.TCSANOW, terminal.original_modes)
+        self._size = (0, 0)  # as the pty was last told
         self._sync_size()
         self.pid = os.fork()
         if self.pid == 0:
-            _become(*command, slave)
+            become(*command, slave)
         os.close(slave)
         os.set_blocking(self.master, False)
         pid = 0 if remote_host else self.pid
@@ -131,6 +133,12 @@ class Relay:
     def turn_off(self, reason: str, then: bytes) -> None:
         self.terminal.write(self.engine.turn_off(reason, then))
         self._return_unread_keys()
+
+    def pass_size_back(self) -> None:
+        """After `stty rows` or `resize`, which is how a serial line learns its size."""
+        if (size := termios.tcgetwinsize(self.master)) != self._size:
+            self._size = size
+            termios.tcsetwinsize(self.terminal.input_fd, size)
 
     def end_input(self) -> None:
         self.engine.end_input(self._special_key(termios.VEOF) or b"exit\n")
@@ -253,10 +261,13 @@ class Relay:
             self.read_output()
 
     def _sync_size(self) -> None:
-        rows, columns = termios.tcgetwinsize(self.terminal.input_fd)  # 0 stands for unknown
-        termios.tcsetwinsize(
-            self.master, (rows and max(rows, _SMALLEST_SIZE[0]), columns and max(columns, _SMALLEST_SIZE[1]))
-        )
+        """Rows, columns, and the width and height in pixels, which programs that draw pictures need."""
+        size = memoryview(bytearray(8)).cast("H")
+        fcntl.ioctl(self.terminal.input_fd, termios.TIOCGWINSZ, size)
+        for at, smallest in enumerate(_SMALLEST_SIZE):
+            size[at] = size[at] and max(size[at], smallest)  # 0 stands for unknown
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, size)
+        self._size = size[0], size[1]
 
     def _return_unread_keys(self) -> None:
         if self.engine.phase == PARKED or self.engine.is_off:
@@ -297,9 +308,14 @@ class Relay:
             self.status, self._is_reaped = exit_status(os.waitstatus_to_exitcode(status)), True
 
 
-def _become(program: str, argv: list[str], environ: dict[str, str], slave: int) -> None:
+def become(program: str, argv: list[str], environ: dict[str, str], slave: int | None = None) -> None:
+    """Replaces this process, on the pty if one is given."""
     try:
-        os.login_tty(slave)
+        if slave is not None:
+            # These must go on naming what `tty` names. pinentry on the real terminal would vie with aish for the keys.
+            names = [name for name in ("SSH_TTY", "GPG_TTY") if environ.get(name) == terminal_name()]
+            environ |= dict.fromkeys(names, terminal_name(slave))
+            os.login_tty(slave)
         for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and children would inherit that
             signal.signal(number, signal.SIG_DFL)
         os.execvpe(program, argv, environ)

@@ -13,7 +13,7 @@ class Launch:
     def __init__(self, bash: str, launcher: str, startup: str, rcfile: str, login: str) -> None:
         self.bash = bash
         self.launcher = launcher
-        self.startup = startup  # rc, profile or none
+        self.startup = startup  # rc, profile, posix or none
         self.rcfile = rcfile
         self.is_login = bool(login)
 
@@ -27,11 +27,29 @@ def local_bash(launch: Launch, nonce: str, environ: dict[str, str]) -> Command:
         "__aish_rcfile": launch.rcfile,
         "__aish_launcher": launch.launcher,
     }
-    if launch.startup == "rc":
+    if descriptor := environ.pop("__aish_carried", ""):  # see console.bash
+        environ |= {"__aish_startup": "carried", "__aish_rcfile": descriptor}
+    elif launch.startup == "rc":
         return launch.bash, ["bash", "--rcfile", HOOKS, "-i"], environ
     # bash expands ENV, so a path with a dollar sign in it has to come through a variable.
     environ |= {"__aish_bash": launch.bash, "__aish_env": environ.get("ENV", ""), "ENV": "${__aish_hooks}"}
     return launch.bash, ["-bash" if launch.is_login else "bash", "--posix", "-i"], environ
+
+
+def needs_real_terminal(terminal: str, environ: dict[str, str]) -> bool:
+    """Whether the profile may act on which terminal this is, as one does that starts a desktop."""
+    if "__aish_carried" in environ:
+        return False
+    if terminal == "/dev/console" or (terminal.startswith("/dev/tty") and not terminal.startswith("/dev/ttys")):
+        return True  # macOS's ttys000 is a pty
+    for name in (".bash_profile", ".bash_login", ".profile"):
+        try:
+            with open(os.path.join(environ.get("HOME", ""), name), "rb") as file:
+                text = file.read().replace(b'"', b"").replace(b"GPG_TTY=$(tty)", b"")
+        except OSError:
+            continue
+        return b"$(tty)" in text and b"tty1" not in text  # which this is not
+    return False
 
 
 def hooks_text() -> str:

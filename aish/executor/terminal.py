@@ -11,6 +11,13 @@ _OTHER_SCREEN = b"\x1b[?1049"
 _PLAIN_MODES = b"\x1b[?25h\x1b[?1000;1002;1003;1004;1006l\x1b[?1l\x1b>\x1b[0m"  # cursor, mouse, focus, keypad, colour
 
 
+def terminal_name(descriptor: int = 0) -> str:
+    try:
+        return os.ttyname(descriptor)
+    except OSError:  # in a container, it may be the host's
+        return ""
+
+
 class Terminal:
     def __init__(self, input_fd: int = 0, output_fd: int = 1) -> None:
         self.input_fd = input_fd

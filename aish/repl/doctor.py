@@ -97,10 +97,11 @@ async def _server(settings: Settings, model: str | None) -> Health:
 
 
 def _steps(launch: Launch) -> str:
+    as_bash = launch.launcher.removesuffix("/bin/aish") + "/share/aish/bash"  # what $SHELL becomes
     return f"""To make aish your login shell (this copy of the launcher gives bash even after aish is uninstalled):
   {shlex.quote(launch.launcher)} --launcher | sudo tee {STANDALONE} >/dev/null
   sudo chmod 755 {STANDALONE}
-  echo {STANDALONE} | sudo tee -a /etc/shells
+  printf '%s\\n' {STANDALONE} {shlex.quote(as_bash)} | sudo tee -a /etc/shells
   chsh -s {STANDALONE}
 To go back:
   chsh -s {shlex.quote(launch.bash)}"""

@@ -82,7 +82,7 @@ def quote(text: str) -> str:
 
 
 class Engine:
-    def __init__(self, nonce: bytes) -> None:
+    def __init__(self, nonce: bytes, *, follows_launcher: bool = False) -> None:
         self.phase = RUNNING  # the start-up files may ask for input
         self.prompt = Prompt()
         self.to_bash = bytearray()
@@ -96,9 +96,11 @@ class Engine:
         self.is_in_readline = False  # while RUNNING, one has started that is not known to have our keys
         self.awaits_readline = False  # after "prompting": the key that asks for "ready" has not been sent
         self._nonce = nonce
+        self._follows_launcher = follows_launcher
         self._parser = FrameParser(nonce)
         self._held = bytearray()
         self._echo = b""
+        self._late_echo: noise.LateEcho | None = None
         self._after_loading = ECHOING
         self._has_started = False  # the start-up files are over
         self._is_pressing = False
@@ -116,6 +118,7 @@ class Engine:
             # There our hook would run between the commands, and a later `read` would get our keys.
             line = "{ " + line + "\n}"
         self._echo = os.fsencode(line)
+        self._late_echo = noise.LateEcho(self._echo) if not self.prompt.echoes else None
         script += "__aish_set_line " + "'' " * (len(line) > _FARTHEST_CURSOR) + quote(line)
         self._load(script, _ACCEPT, ECHOING if self.prompt.echoes else RUNNING)
 
@@ -169,8 +172,10 @@ class Engine:
         self.to_bash += _PROBE
         self.phase, self.is_in_readline, self.has_prompted = PROBING, False, False
 
-    def renew_prompt(self) -> None:
+    def renew_prompt(self, *, with_hooks: bool = True) -> None:
         """Enter an empty line, unseen. That starts TMOUT anew, and has readline set the terminal up afresh."""
+        if not with_hooks:
+            self._send(f"__aish_skip_prompt_hooks {quote(self.prompt.text)}")
         self.to_bash += _ACCEPT_IF_COOKED if self._may_be_cooked else _ACCEPT
         self.phase, self._is_muted, self._may_be_cooked = SYNCING, True, False
 
@@ -221,6 +226,10 @@ class Engine:
         return noise.without_our_calls(noise.without_our_keys(text, self._nonce))
 
     def _on_text(self, text: bytes) -> bytes:
+        if self._late_echo:
+            text = self._late_echo.remove_from(text)
+        elif not self.frames and self._follows_launcher:
+            text = noise.without_start_warnings(text)
         if self.phase in (RUNNING, PROBING):
             return noise.without_our_calls(text)
         self._held += text
@@ -255,6 +264,8 @@ class Engine:
             notice = self.turn_off(f"{os.fsdecode(frame[-1])}, so this is plain bash")
             return notice + self._stand_in_prompt() * self.has_prompted
         self.has_prompted = frame == (b"prompt",)
+        if self.has_prompted and self._late_echo:
+            self._late_echo.may_come = True
         if self.is_off:
             return self._on_frame_when_off(frame)
         match frame:

@@ -12,7 +12,7 @@
 #
 # We are a guest in the user's shell. Every name has our prefix (locals too: a global of the same name may be
 # read-only), builtins are called through `builtin`, functions are defined before any alias of the user's, and they
-# run shielded from `set -aekuvx`.
+# run shielded from `set -aekuvxET`.
 
 # aish passes these in the environment, where commands must not find them.
 #   __aish_nonce        tells our frames from look-alikes in a command's output
@@ -88,29 +88,38 @@ __aish_or_leave=' || \eval "$__aish_leave"'
 
 # Redirections that hide a call of ours from `set -x`, wherever among 2 to 9 BASH_XTRACEFD points. The last fails
 # under a tiny `ulimit -n`, and so stops the call before a substitution does: that would make bash close its stdin.
-__aish_other_fds='3>&1 4>&1 5>&1 6>&1 7>&1 8>&1 9>&1 19>&1'
+# Its arithmetic, which is never traced, borrows a higher BASH_XTRACEFD. The table is by attribute, so not if read-only.
+__aish_code='BASH_XTRACEFD > 9 && (__aish_trace_fd = BASH_XTRACEFD, BASH_XTRACEFD = 2),'
+declare -A __aish_borrow=([_]=$__aish_code [_x]=$__aish_code [_i]=$__aish_code)
+__aish_other_fds='3>&1 4>&1 5>&1 6>&1 7>&1 8>&1 9>&1 19>&$((${BASH_XTRACEFD:+${__aish_borrow[_${BASH_XTRACEFD@a}]-}}1))'
 __aish_quietly=">/dev/null 2>&1 $__aish_other_fds"
 # From 5.3 on bash may report an ended job in the midst of __aish_obey, so there stderr is hidden only under -x.
 __aish_obey_quietly=$__aish_quietly __aish_stderr_=2 __aish_stderr_x=1
 ((__aish_version < 503)) || __aish_obey_quietly='>/dev/null 2>&$((__aish_stderr_${-//[^x]/})) '$__aish_other_fds
-# A function cannot see the DEBUG trap, so it is read out here.
-__aish_prompt_command='{ __aish_shielded __aish_before_prompt "$?" "$(builtin trap -p DEBUG)"; } '$__aish_quietly
-__aish_prompt_command+=$__aish_or_leave
+# A function cannot see the DEBUG trap, so it is read out here. The assignment marks that call as ours.
+__aish_prompt_command='{ __aish_shielded __aish_before_prompt "$?" "$(__aish_= builtin trap -p DEBUG)"; } '
+__aish_prompt_command+=$__aish_quietly$__aish_or_leave
 __aish_status=0 __aish_prompt='' __aish_nothing=$'\001\002' __aish_counters=('\#' '\!')
 
 # Every call from outside goes through here. `local -` would be shorter, but before 5.2 it sets all options again on
 # return, which reloads the history file and resets IGNOREEOF. The flags are global so that they outlive a Ctrl-C.
 # It fails if the call has set __aish_why.
 __aish_shielded() {
-    __aish_shielded_flags=${__aish_shielded_flags-}${-//[^aekuvx]/} __aish_options=$SHELLOPTS
-    builtin set +aekuvx
+    __aish_shielded_flags=${__aish_shielded_flags-}${-//[^aekuvxET]/} __aish_options=$SHELLOPTS
+    builtin set +aekuvxE
+    [[ $- != *T* ]] || {
+        __aish_return_trap=$(builtin trap -p RETURN)
+        builtin set +T
+        # This function has inherited it already. So for once it only puts the user's own back.
+        [[ -z $__aish_return_trap ]] || builtin trap -- "builtin $__aish_return_trap" RETURN
+    }
     builtin export -n __aish_shielded_flags __aish_options
     [[ -z ${FUNCNEST-} ]] || builtin local FUNCNEST=0
     [[ -n ${__aish_has_left-} ]] || "$@"
-    builtin local __aish_flags="$__aish_shielded_flags"
-    __aish_shielded_flags=''
+    builtin local __aish_flags="$__aish_shielded_flags" __aish_fd="${__aish_trace_fd-}"
+    __aish_shielded_flags='' __aish_trace_fd=''
     [[ -z ${__aish_flags-} ]] || builtin set "-$__aish_flags"
-    [[ -z ${__aish_why-} ]]
+    [[ -z ${__aish_why-} ]] && ((!__aish_fd || (BASH_XTRACEFD = __aish_fd))) # traced before it gives that back
 }
 
 # Frames
@@ -197,7 +206,7 @@ __aish_wrap_debug_trap() {
 # PIPESTATUS. So the stand-in stores it and yields no text. PS1 becomes a nameref because bash keeps a pointer to
 # its value, which an assignment inside `bind -x` would free.
 __aish_hide_prompt() {
-    __aish_real_ps1=${PS1-} __aish_ps1_flags=${PS1+${PS1@a}} __aish_prompt=''
+    __aish_real_ps1=${PS1-} __aish_ps1_flags=${PS1+${PS1@a}} __aish_prompt=${__aish_kept_prompt-} __aish_kept_prompt=''
     # After a failed `!x` bash prompts again without PROMPT_COMMAND. This frame is how aish learns of it.
     __aish_stand_in='\[\e]7777;'$__aish_nonce';prompt.\a\]'
     if builtin shopt -q promptvars; then
@@ -450,6 +459,19 @@ __aish_forget_next_line() {
         __aish_after_line+='builtin unset HISTIGNORE;'
     fi
     HISTIGNORE='*'
+}
+
+# The next line is an empty one of aish's own. For that the user's hooks do not run, and the prompt stays $1.
+__aish_skip_prompt_hooks() {
+    __aish_may_place_hook || builtin return 0
+    __aish_kept_prompt=$1
+    builtin local __aish_slot __aish_name=PROMPT_COMMAND
+    for __aish_slot in "${!PROMPT_COMMAND[@]}"; do
+        ((__aish_version < 501)) || __aish_name="PROMPT_COMMAND[$__aish_slot]"
+        __aish_after_line+="$__aish_name=${PROMPT_COMMAND[__aish_slot]@Q};"
+        [[ ${!__aish_name} == "$__aish_prompt_command" ]] || builtin printf -v "$__aish_name" :
+    done
+    __aish_place_hook
 }
 
 __aish_keep_private() {

@@ -203,7 +203,7 @@ class LiveBash:
             self._idle_rounds += 1
             if self._had_keys or self.keyboard.is_busy:
                 self._had_keys, self._idle_rounds = False, 0
-                self._engine.renew_prompt()
+                self._engine.renew_prompt(with_hooks=False)
             elif self.prompt.has_one_alarm and self._idle_rounds > _RENEWALS_PER_LOGOUT_TIME:
                 self._engine.query("builtin kill -ALRM $$ 2>/dev/tty >&2")
         self._advance()

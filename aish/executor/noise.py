@@ -37,6 +37,44 @@ def around_echo(text: bytes, line: bytes) -> bytes:
     return others if found and b"\n" in others else b""
 
 
+class LateEcho:
+    """After `exec 2> >(tee log)`, readline's echo of a line comes through that program, among the command's output."""
+
+    def __init__(self, line: bytes) -> None:
+        self.may_come = False  # a prompt has come that way
+        self._rest = line + b"\n"
+        self._is_over = False
+
+    def remove_from(self, text: bytes) -> bytes:
+        text = text.replace(b"\r\x1b[K\r", b"")  # this late, it would clear a row of the output
+        if self._is_over:
+            return text
+        echo, end, after = text.partition(PASTE_OFF)
+        if self.may_come:
+            echo = self._after_echo(echo)
+        self._is_over = bool(end)
+        return (echo.removesuffix(b"\r\n") if end and self._rest else echo) + after.removeprefix(b"\r")
+
+    def _after_echo(self, text: bytes) -> bytes:
+        rest, at = memoryview(self._rest), 0
+        while rest and at < len(text):
+            if text[at] == rest[0]:
+                rest = rest[1:]
+            elif text[at] != ord("\r") and text[at : at + 2] != b" \r":  # which is how readline wraps a row
+                break
+            at += 1
+        if at < len(text) and len(rest) > 1:  # it was the command's output
+            return text
+        self._rest = bytes(rest)
+        return text[at:]
+
+
+def without_start_warnings(text: bytes) -> bytes:
+    """Those of a missing locale and a deleted directory. The launcher is a bash too, and has given them already."""
+    lines = text.splitlines(keepends=True)
+    return b"".join(line for line in lines if b": warning: setlocale: " not in line and b"shell-init: " not in line)
+
+
 def without_our_calls(text: bytes) -> bytes:
     """`set -v` prints them."""
     if b"{ __aish_" not in text:

@@ -14,7 +14,7 @@ NONCE_LENGTH = 16
 class Shell:
     def __init__(self, nonce: bytes, watchdog: Watchdog, pid: int, name: str, *, is_attached: bool = False) -> None:
         self.nonce = nonce
-        self.engine = Engine(nonce)
+        self.engine = Engine(nonce, follows_launcher=bool(pid) and not is_attached)
         self.watchdog = watchdog
         self.pid = pid  # 0 unless it runs as aish does: the same user, with the same files
         self.name = name  # of the user and host, if it has no pid

@@ -34,7 +34,8 @@ def run_shell(launch: Launch, arguments: list[str], remote_host: str = "") -> in
 
 
 def _interact(relay: Relay, launch: Launch, arguments: list[str]) -> None:
-    relay.terminal.start_fresh_line()
+    if not relay.engine.prompt.has_hooks:  # which may have begun the prompt's row
+        relay.terminal.start_fresh_line()
     relay.terminal.write(relay.engine.prompt.drawn())
     # bash gathers these on another core while the editor loads.
     relay.engine.query(FULL_FACTS)

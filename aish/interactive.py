@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from aish.app import Choices, build_shell, choices_in
 from aish.editor.highlight import load_syntax
-from aish.editor.prompt import draw_prompt
+from aish.editor.prompt import measure
 from aish.editor.screen import ERASE_DOWN
 from aish.errors import AishError
 from aish.executor.keyboard import CTRL_C
@@ -43,7 +43,7 @@ def run_repl(relay: Relay, launch: Launch, arguments: list[str]) -> None:
     snapshot = read_snapshot(relay.engine.answer, relay.engine.prompt.cwd)
     # The start-up files may have exported XDG_CONFIG_HOME, AISH_ENDPOINT or NO_COLOR.
     settings = _load_settings(relay, os.environ if choices.remote else snapshot.environment or os.environ)
-    rows = draw_prompt(relay.engine.prompt.text).rows_above_cursor(terminal.size()[1])
+    rows = measure(os.fsdecode(relay.engine.prompt.drawn()), terminal.size()[1]).rows
     terminal.write(b"\r" + b"\x1b[A" * rows + ERASE_DOWN.encode())  # the editor draws the prompt again
     try:
         asyncio.run(_serve(relay, launch, choices._replace(bash_pid=relay.pid), settings, snapshot))
@@ -136,6 +136,5 @@ async def _resume(name: str | Literal[True], assistant: "Assistant") -> None:
 
 
 def _on_stray_error(repl: Repl, _loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
-    """An error in a callback, such as a key's. The editor's state is unknown then, so it starts afresh."""
-    if isinstance(error := context.get("exception"), Exception) and not repl.editor.fail(error):
+    if isinstance(error := context.get("exception"), Exception):
         repl.errors.log(error)

@@ -1,9 +1,7 @@
 """Puts what background jobs write above the line that is being edited."""
 
 import asyncio
-from typing import Any
-
-from prompt_toolkit.application import Application
+from collections.abc import Callable
 
 from aish.executor.terminal import Terminal
 
@@ -12,9 +10,9 @@ _MAX_UNFINISHED_BYTES = 8192
 
 
 class BackgroundOutput:
-    def __init__(self, app: Application[Any], terminal: Terminal) -> None:
-        self._app = app
+    def __init__(self, terminal: Terminal, above_the_line: Callable[[Callable[[], None]], None]) -> None:
         self._terminal = terminal
+        self._above_the_line = above_the_line
         self._unfinished = b""
         self._timer: asyncio.TimerHandle | None = None
 
@@ -34,9 +32,5 @@ class BackgroundOutput:
 
     def _write(self, output: bytes) -> None:
         if output:
-            if self._app.is_running:
-                self._app.renderer.erase()
-                self._app.invalidate()
-            self._terminal.write(output)
-            if not output.endswith(b"\n"):
-                self._terminal.start_fresh_line()
+            ending = b"" if output.endswith(b"\n") else self._terminal.fresh_line().encode()
+            self._above_the_line(lambda: self._terminal.write(output + ending))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from aish.editor.answer_keys import ESCAPE, OTHER, STOP, TYPING, UNDECIDED, read_answer
+from aish.editor.keymap import Readline
 from aish.executor.keyboard import CTRL_C, Keyboard
 from aish.executor.noise import PASTE_OFF, PASTE_ON
 from aish.executor.terminal import Terminal
@@ -33,6 +34,7 @@ class KeyConsent:
         self._keyboard = keyboard
         self._renderer = renderer
         self._attending = attending or nullcontext
+        self.readline: Callable[[], Readline | None] = lambda: None  # the keys for editing a command
         self._has_editor = attending is None
         self._on_first_key: Callable[[], None] | None = None
 
@@ -149,7 +151,7 @@ class KeyConsent:
         from aish.editor.field import read_field
 
         with self._attending():
-            return await read_field(self._terminal, self._keyboard, prompt, text)
+            return await read_field(self._terminal, self._keyboard, prompt, text, self.readline())
 
 
 class NoConsent:

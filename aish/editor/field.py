@@ -1,30 +1,37 @@
 """One piece of text that aish asks for: an edited command, a remark, a word of confirmation."""
 
-from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.document import Document
-from prompt_toolkit.enums import DEFAULT_BUFFER
-from prompt_toolkit.filters import Condition
-from prompt_toolkit.layout import BufferControl, Window
-from prompt_toolkit.layout.processors import BeforeInput
+from contextlib import suppress
 
-from aish.editor.keys import KeyInput
-from aish.editor.readline_keys import readline_bindings
-from aish.editor.screen import make_application
+from aish.editor.editing import Editing
+from aish.editor.keymap import ESCAPE, Readline
+from aish.editor.keys import Interrupted, KeyReader
+from aish.editor.vi import Vi
+from aish.editor.view import LineView, Picture
 from aish.executor.keyboard import Keyboard
+from aish.executor.noise import PASTE_OFF, PASTE_ON
 from aish.executor.terminal import Terminal
 
 
-async def read_field(terminal: Terminal, keyboard: Keyboard, prompt: str, text: str) -> str | None:
+async def read_field(
+    terminal: Terminal, keyboard: Keyboard, prompt: str, text: str, readline: Readline | None = None
+) -> str | None:
     """None if the user gives up."""
-    buffer = Buffer(name=DEFAULT_BUFFER, document=Document(text), multiline=True)
-    bindings = readline_bindings()
-    bindings.add("enter")(lambda event: event.app.exit(result=buffer.text))
-    bindings.add("escape", "enter")(lambda _: buffer.insert_text("\n"))
-    bindings.add("c-c")(lambda event: event.app.exit(result=None))
-    bindings.add("escape")(lambda event: event.app.exit(result=None))
-    bindings.add("c-d", filter=Condition(lambda: not buffer.text))(lambda event: event.app.exit(result=None))
-    window = Window(BufferControl(buffer, [BeforeInput(prompt)]), wrap_lines=True, dont_extend_height=True)
-    app = make_application(terminal, KeyInput(keyboard), window, bindings, colour=False)
-    app.timeoutlen = app.ttimeoutlen
-    answer: str | None = await app.run_async(set_exception_handler=False, handle_sigint=False)
-    return answer
+    view, setup = LineView(terminal, colour=False), readline or Readline()
+    keys = KeyReader(keyboard, lambda: view.draw(Picture(line.text, line.point, message=line.message)))
+    line = Editing(keys, lambda: setup)
+    line.commands |= Vi(line).commands
+    line.commands["previous-history"] = lambda _: line.buffer.cursor_up()
+    line.commands["next-history"] = lambda _: line.buffer.cursor_down()
+    line.begin(text, "vi-insert" if "vi-insert" in setup.listings else "emacs")
+    view.send(PASTE_ON.decode())
+    view.begin(prompt)
+    try:
+        with keyboard.listening(keys.arrived.set), suppress(Interrupted):
+            while (key := await line.next_key(takes_escape=True)).name != "accept-line":
+                if (key.data == ESCAPE and line.mode != "vi-insert") or (key.data == b"\x04" and not line.text):
+                    return None
+                await line.perform(key)
+            return line.text
+        return None
+    finally:
+        view.finish(Picture(line.text, len(line.text)), PASTE_OFF.decode())

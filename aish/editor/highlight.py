@@ -1,14 +1,9 @@
 """Colours for the line: Pygments for bash's syntax, and the live shell for which commands exist."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
-
-from prompt_toolkit.document import Document
-from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.formatted_text.utils import split_lines
-from prompt_toolkit.lexers import Lexer
 
 from aish.syntax.quoting import QUOTED_SO_FAR
 
@@ -52,28 +47,15 @@ def load_syntax() -> "PygmentsLexer":
     return BashLexer()
 
 
-def highlight(line: str, is_command: Callable[[str], bool]) -> StyleAndTextTuples:
+def styles_of(line: str, is_command: Callable[[str], bool]) -> list[str]:
+    """One for each character."""
+    if len(line) > MAX_HIGHLIGHTED_CHARS:
+        return []
     styles = [""] * len(line)
     if load_syntax.cache_info().currsize:
         for start, kind, text in load_syntax().get_tokens_unprocessed(line):
             if style := next((_STYLES[name] for name in kind if name in _STYLES), None):
-                styles[start : start + len(text)] = [f"class:{style}"] * len(text)
+                styles[start : start + len(text)] = [style] * len(text)
     for start, name in command_names(line):
-        styles[start : start + len(name)] = ["class:command" if is_command(name) else "class:missing"] * len(name)
-    return list(zip(styles, line, strict=True))
-
-
-class LineLexer(Lexer):
-    def __init__(self, destination: Callable[[], str], is_command: Callable[[str], bool]) -> None:
-        self._destination = destination
-        self._is_command = is_command
-        self.generation = 0  # raised when the same text may now look different
-
-    def lex_document(self, document: Document) -> Callable[[int], StyleAndTextTuples]:
-        destination = self._destination()
-        if destination == "bash" and len(document.text) <= MAX_HIGHLIGHTED_CHARS:
-            return list(split_lines(highlight(document.text, self._is_command))).__getitem__
-        return lambda number: [(f"class:to-{destination}", document.lines[number])]
-
-    def invalidation_hash(self) -> Hashable:
-        return self.generation, self._destination(), load_syntax.cache_info().currsize
+        styles[start : start + len(name)] = ["command" if is_command(name) else "missing"] * len(name)
+    return styles

@@ -1,129 +1,135 @@
-"""Feeds prompt_toolkit from the executor's keyboard, and never past the key that ends a line.
+"""Takes keys from the executor's keyboard one at a time, and so never past the key that ends a line.
 
 What follows that key stays raw, since it may be input for the command.
 """
 
 import asyncio
-import codecs
-import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 
-from prompt_toolkit.application import get_app
-from prompt_toolkit.filters import emacs_insert_mode, vi_insert_mode
-from prompt_toolkit.input import Input
-from prompt_toolkit.input.vt100_parser import Vt100Parser
-from prompt_toolkit.key_binding import KeyPress
-from prompt_toolkit.keys import Keys
-
-from aish.executor.keyboard import Keyboard
+from aish.editor.keymap import ESCAPE, MACRO, UNBOUND, Keymap, character_length
+from aish.executor.keyboard import CTRL_C, Keyboard
 from aish.executor.noise import PASTE_END, PASTE_START
 
-_CONTROL_KEY_OR_PASTE = re.compile(rb"[\x00-\x1a\x1c-\x1f]|" + re.escape(PASTE_START))
-_CONTROL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+PASTE = "bracketed-paste-begin"
+_LOOKED_AT_BYTES = 4096
+_LONE_ESCAPE_SECONDS = 0.1
+_MOST_MACROS = 1000  # from one key; then a macro is calling itself
 
 
-class KeyInput(Input):
-    def __init__(self, keyboard: Keyboard) -> None:
-        self._keyboard = keyboard
-        self._parsed: list[KeyPress] = []
-        self._parser = Vt100Parser(lambda key: self._parsed.append(key))
-        self._decoder = codecs.getincrementaldecoder(sys.getfilesystemencoding())("surrogateescape")
-        self._paste = bytearray()  # one that has not ended yet
-        self._awaited: set[asyncio.Task[None]] = set()
+class Interrupted(Exception):
+    """The terminal's interrupt key, which no keymap sees."""
 
-    def hold_for(self, task: asyncio.Task[None], seconds: float | None = None) -> None:
-        """Keep further keys back until the task ends, or the time is up."""
 
-        def release(_: object = None) -> None:
-            self._awaited.discard(task)
-            self._keyboard.notify()
-
-        self._awaited.add(task)
-        task.add_done_callback(release)
-        if seconds is not None:
-            task.get_loop().call_later(seconds, release)
-
-    def read_keys(self) -> list[KeyPress]:
-        while self._keyboard.pending and not self._parsed:
-            self._parser.feed(self._decoder.decode(self._take_piece()))
-        return _with_text_joined(_without_reports(self._take_parsed()))
-
-    def flush_keys(self) -> list[KeyPress]:
-        self._parser.flush()
-        return self._take_parsed()
-
-    @contextmanager
-    def attach(self, input_ready_callback: Callable[[], None]) -> Iterator[None]:
-        app = get_app()
-
-        def feed() -> None:
-            while self._keyboard.pending and not self._awaited and not app.is_done:
-                input_ready_callback()
-
-        with self._keyboard.listening(feed):
-            asyncio.get_running_loop().call_soon(self._keyboard.notify)
-            yield
-
-    def _take_piece(self) -> bytes:
-        """The keys up to a control key. A paste is gathered first, since the parser searches it anew at each piece."""
-        if not self._paste:
-            end = _CONTROL_KEY_OR_PASTE.search(self._keyboard.pending)
-            if not end or end[0] != PASTE_START:
-                return self._keyboard.take(end.end() if end else None)
-            if end.start():
-                return self._keyboard.take(end.start())
-        searched = max(0, len(self._paste) - len(PASTE_END))
-        self._paste += self._keyboard.take()
-        if (at := self._paste.find(PASTE_END, searched)) < 0:
-            return b""
-        paste, self._paste = bytes(self._paste), bytearray()
-        self._keyboard.pending[:0] = paste[at + len(PASTE_END) :]
-        return paste[: at + len(PASTE_END)]
-
-    def _take_parsed(self) -> list[KeyPress]:
-        keys, self._parsed = self._parsed, []
-        return keys
-
-    # The executor owns the terminal and its modes.
-
-    def detach(self) -> AbstractContextManager[None]:
-        return nullcontext()
-
-    raw_mode = cooked_mode = detach
-
-    def fileno(self) -> int:
-        raise NotImplementedError
-
-    def typeahead_hash(self) -> str:
-        return f"aish-{id(self)}"
+@dataclass(frozen=True)
+class Key:
+    name: str  # what it is bound to
+    data: bytes = b""  # the key itself, or the text of a paste
+    is_typed: bool = False  # rather than part of a macro
+    argument: int | None = None
 
     @property
-    def closed(self) -> bool:
-        return False
+    def text(self) -> str:
+        return os.fsdecode(self.data)
+
+    @property
+    def count(self) -> int:
+        return 1 if self.argument is None else self.argument
 
 
-def _without_reports(keys: list[KeyPress]) -> list[KeyPress]:
-    """Focus, mouse and cursor reports, and keys that prompt_toolkit does not know, would be typed into the line."""
-    keys = [key for key in keys if key.key not in (Keys.CPRResponse, Keys.Vt100MouseEvent)]
-    spelled = "".join("\x1b" if key.key == Keys.Escape else key.key if len(key.key) == 1 else "\0" for key in keys)
-    for unknown in reversed(list(_CONTROL_SEQUENCE.finditer(spelled))):
-        del keys[unknown.start() : unknown.end()]
-    return keys
+class KeyReader:
+    def __init__(self, keyboard: Keyboard, on_idle: Callable[[], None]) -> None:
+        self.interrupt_key = CTRL_C
+        self.timeout: float | None = 0.5  # how long a key may turn out to be the start of a longer one
+        self.taken = bytearray()  # the keys that were given out, for those who repeat them
+        self.arrived = asyncio.Event()
+        self._typed = keyboard.pending
+        self._queued = bytearray()  # by macros; they come first, and no command that runs meanwhile can read them
+        self._on_idle = on_idle
+        self._macros = 0
 
+    def push(self, keys: bytes) -> None:
+        self._macros += 1
+        self._queued[:] = keys + self._queued if self._macros < _MOST_MACROS else b""
 
-def _with_text_joined(keys: list[KeyPress]) -> list[KeyPress]:
-    """A burst of plain characters is inserted in one step, which is many times quicker."""
-    text, app = keys[:-1], get_app()
-    is_inserting = (emacs_insert_mode() or vi_insert_mode()) and not (app.quoted_insert or app.key_processor.arg)
-    if len(text) < 2 or not is_inserting or app.key_processor.key_buffer or any(len(key.key) > 1 for key in text):
-        return keys
-    return [KeyPress(Keys.BracketedPaste, "".join(key.data for key in text)), keys[-1]]
+    def forget_macros(self) -> None:
+        self._queued.clear()
 
+    async def peek(self) -> bytes:
+        while not (self._queued or self._typed):
+            await self._wait()
+        return bytes(self._queued + self._typed[:_LOOKED_AT_BYTES])
 
-def parse_keys(text: str) -> list[str]:
-    """The names under which prompt_toolkit binds this sequence."""
-    keys: list[KeyPress] = []
-    Vt100Parser(keys.append).feed_and_flush(text)
-    return [key.key for key in keys]
+    async def key(self, keymap: Keymap, *, joins_text: bool = False, takes_escape: bool = False) -> Key:
+        """With `takes_escape`, Esc alone is a key even where it could begin others."""
+        has_timed_out = False
+        while True:
+            data, is_typed = await self.peek(), not self._queued
+            if data.startswith(PASTE_START):
+                return await self._paste()
+            binding, length, is_open = keymap.first_key(data, joins_text=joins_text)
+            if self.interrupt_key and (at := data.find(self.interrupt_key, 0, length)) >= 0:
+                self._take(max(at + 1, len(self._queued)))
+                raise Interrupted
+            is_complete = binding.name != UNBOUND and not (binding.name == "self-insert" and data[0] > 127)
+            if is_open and not has_timed_out and not (is_complete and self._queued == ESCAPE):
+                seconds = self.timeout if is_complete else None
+                is_lone_escape = takes_escape and data == ESCAPE and not is_complete
+                has_timed_out = not await self._wait(_LONE_ESCAPE_SECONDS if is_lone_escape else seconds)
+            elif binding.name == MACRO:
+                self._take(length)
+                self.push(binding.keys)
+                has_timed_out = False
+            else:
+                self.taken += data[:length]
+                return Key(binding.name, self._take(length), is_typed)
+
+    async def character(self, *, literally: bool = False) -> str:
+        """The next one, whatever it is bound to."""
+        data = self._take(character_length(await self.peek()))
+        if data == self.interrupt_key and not literally:
+            raise Interrupted
+        self.taken += data
+        return os.fsdecode(data)
+
+    async def wait_for(self, task: asyncio.Task[bool], seconds: float) -> None:
+        """The keys typed meanwhile are kept, but for the interrupt key."""
+        task.add_done_callback(lambda _: self.arrived.set())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not task.done():
+                    if self.interrupt_key and (at := self._typed.find(self.interrupt_key)) >= 0:
+                        del self._typed[: at + 1]
+                        raise Interrupted
+                    self.arrived.clear()
+                    await self.arrived.wait()
+
+    async def _paste(self) -> Key:
+        self._typed[:0] = self._take(len(self._queued))
+        searched = 0
+        while (end := self._typed.find(PASTE_END, searched)) < 0:
+            searched = max(0, len(self._typed) - len(PASTE_END))
+            await self._wait()
+        text = self._take(end + len(PASTE_END))[len(PASTE_START) : end]
+        return Key(PASTE, text.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), is_typed=True)
+
+    def _take(self, count: int) -> bytes:
+        from_macro = self._queued[:count]
+        from_user = self._typed[: count - len(from_macro)]
+        del self._queued[:count], self._typed[: len(from_user)]
+        if from_user:
+            self._macros = 0
+        return bytes(from_macro + from_user)
+
+    async def _wait(self, seconds: float | None = None) -> bool:
+        """Whether more has been typed within this time."""
+        self._on_idle()
+        known = len(self._typed)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while len(self._typed) == known:
+                    self.arrived.clear()
+                    await self.arrived.wait()
+        return len(self._typed) != known

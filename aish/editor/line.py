@@ -1,45 +1,50 @@
 """The line editor: it reads one line, and says where the user saw that it would go."""
 
 import asyncio
-from collections.abc import Callable
+import os
+import re
+import termios
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import groupby
 from typing import Literal, Protocol
 
-from prompt_toolkit.auto_suggest import Suggestion
 from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.document import Document
-from prompt_toolkit.enums import DEFAULT_BUFFER, EditingMode
-from prompt_toolkit.filters import Condition, emacs_mode, has_completions, vi_navigation_mode
-from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindings, KeyPressEvent, merge_key_bindings
-from prompt_toolkit.key_binding.bindings.auto_suggest import load_auto_suggest_bindings
 
 from aish.editor.background import BackgroundOutput
+from aish.editor.bash_functions import BashFunctions, needs_the_screen, pressing
 from aish.editor.completion import Completer
 from aish.editor.continuation import is_unfinished
-from aish.editor.highlight import LineLexer
-from aish.editor.keys import KeyInput
-from aish.editor.prompt import draw_prompt
-from aish.editor.readline_keys import readline_bindings
+from aish.editor.editing import Editing
+from aish.editor.highlight import styles_of
+from aish.editor.keymap import FLIP, SHELL_COMMAND, UNBOUND, Readline, notation
+from aish.editor.keys import Interrupted, Key, KeyReader
+from aish.editor.menu import draw_menu
+from aish.editor.prompt_start import PromptStart
 from aish.editor.recall import Recall
-from aish.editor.screen import make_application
-from aish.editor.user_keys import LEFT_TO_BASH, keys_of, user_keys
-from aish.editor.view import LineView
-from aish.executor.engine import EDIT_LINE
-from aish.executor.keyboard import CTRL_C
+from aish.editor.screen import spelled
+from aish.editor.tab import Tab
+from aish.editor.vi import Vi
+from aish.editor.view import LineView, Picture, Styled
+from aish.executor.engine import EDIT_LINE, may_rebind
 from aish.executor.live import LiveBash
+from aish.executor.noise import PASTE_OFF, PASTE_ON, PASTE_START
 from aish.store.history_index import HistoryIndex
 
 Destination = Literal["bash", "model", "unsure", "aish"]
 _LABELS = {
-    "bash": ("class:quiet", "bash"),
-    "model": ("class:to-model", "ai"),
-    "unsure": ("class:to-unsure", "unsure"),
-    "aish": ("class:quiet", "aish"),
+    "bash": ("quiet", "bash"),
+    "model": ("to-model", "ai"),
+    "unsure": ("to-unsure", "unsure"),
+    "aish": ("quiet", "aish"),
 }
-_COMPLETION_SECONDS = 0.7  # how long the keys typed after Tab wait for its result
-_COMPLETION_SECONDS_AT_ENTER = 5
+_MODE_STRINGS = {"emacs": "emacs-mode-string", "vi-insert": "vi-ins-mode-string", "vi-command": "vi-cmd-mode-string"}
+_BELLS = {"audible": "\a", "visible": "\x1b[?5h\x1b[?5l"}
+_TEXT_OR_ENTER = re.compile(rb"[ -~\x80-\xff\r\n]|" + re.escape(PASTE_START))
+_FIRST_WORD = re.compile(r"\s*[^\s/]*[\s/]?")
+_VI_COMPLETIONS = {"*": "insert-completions", "=": "possible-completions"}
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,12 @@ class Entered:
 
 @dataclass(frozen=True)
 class Pressed:
-    """Keys that bash has to handle, with the line around the cursor."""
+    """Keys that bash has to handle on the screen, with the line around the cursor and the bindings that they need."""
 
     keys: str
     before: str
     after: str
+    bindings: Sequence[str] = ()
 
 
 Ending = Entered | Pressed | Literal["interrupt", "end of input", "ask about failure"]
@@ -72,10 +78,7 @@ class Shell(Protocol):
 
     def is_command(self, name: str) -> bool: ...
 
-    def key_bindings(self) -> str: ...
-
-    def readline_settings(self) -> dict[str, str]:
-        """As `bind -v` has them: "completion-ignore-case" is "on" or "off"."""
+    def readline(self) -> Readline: ...
 
 
 class LineEditor:
@@ -83,229 +86,333 @@ class LineEditor:
         self, bash: LiveBash, shell: Shell, history: HistoryIndex, completer: Completer, *, colour: bool
     ) -> None:
         self.on_prose: Callable[[], None] = lambda: None
+        self.before_recall: Callable[[], Awaitable[None]] = shell.catch_up
         self._bash, self._shell, self._history, self._completer = bash, shell, history, completer
-        self._buffer = Buffer(name=DEFAULT_BUFFER, accept_handler=self._enter, on_text_changed=self._on_text_changed)
         self._route = lru_cache(maxsize=1)(shell.destination)
+        self._styles = lru_cache(maxsize=1)(partial(styles_of, is_command=shell.is_command))
         self._pinned: Destination | None = None  # by the user, or because the command is unfinished
+        self._ending: Ending | None = "interrupt"  # None while a line is being read
         self._next_line = ""  # what Ctrl-O has fetched from history
-        self._is_menu_fresh = False
-        self._keys = KeyInput(bash.keyboard)
-        self._recall = Recall(history, self._buffer, self._unpin)
-        self._completing: asyncio.Task[None] | None = None
-        self._line_at_tab: Document | None = None
-        self._lexer = LineLexer(self.destination, shell.is_command)
-        self._view = LineView(self._buffer, self._lexer, self._label, lambda: self._recall.search_prompt)
-        self._offers_help = False
-        bind_user_keys = lru_cache(maxsize=1)(self._make_user_bindings)
-        user_bindings = DynamicKeyBindings(lambda: bind_user_keys(shell.key_bindings()))
-        bindings = merge_key_bindings([self._make_bindings(), load_auto_suggest_bindings(), user_bindings])
-        self._app = make_application(bash.terminal, self._keys, self._view.container, bindings, colour=colour)
-        self._app.before_render += self._before_render
-        self._app.after_render += self._after_render
-        bash.on_resize = self._app.redraw_resized
-        self._is_first_drawing = True
-        self._background = BackgroundOutput(self._app, bash.terminal)
+        self._continuations: dict[int, str] = {}  # PS2, as it was expanded for each row
+        self._suggested = ""  # the whole line, as it was last shown
+        self._offers_help = self._may_be_rebound = False
+        self._view = LineView(bash.terminal, colour=colour)
+        self._start = PromptStart(bash, self._view)
+        self._background = BackgroundOutput(bash.terminal, self.make_room_above)
+        self._keys = KeyReader(bash.keyboard, self._draw)
+        self._line = line = Editing(self._keys, shell.readline)
+        self._vi, self._functions = Vi(line), BashFunctions(bash, line)
+        self._recall = Recall(history, line, self._all_lines, self._unpin)
+        self._tab = Tab(line, self._functions, self._complete)
+        self._tab.on_done, self._tab.is_for_bash = self._draw_afresh, lambda: self.destination() == "bash"
+        bash.on_resize = lambda: None if self._ending else self._view.resize(self._picture())
+        line.otherwise = self._leave_to_bash
+        line.commands |= self._vi.commands | self._recall.commands | self._tab.commands
+        line.commands |= {
+            "accept-line": self._enter,
+            "vi-eof-maybe": self._enter,
+            "operate-and-get-next": self._enter_and_get_next,
+            "insert-comment": self._enter_as_comment,
+            FLIP: self._flip,
+            UNBOUND: lambda _: False,
+            SHELL_COMMAND: lambda key: self._hand_over(notation(key.data), [f"set keymap {line.mode}"]),
+            "edit-and-execute-command": lambda _: self._hand_over(EDIT_LINE),
+            "vi-edit-and-execute-command": lambda _: self._hand_over(EDIT_LINE),
+            "clear-screen": lambda key: self._clear("" if key.argument is not None else "\x1b[H\x1b[2J"),
+            "clear-display": lambda _: self._clear("\x1b[H\x1b[2J\x1b[3J"),
+            "magic-space": self._magic_space,
+            "delete-char-or-list": self._delete_or_list,
+            "vi-editing-mode": lambda _: self._reconfigure("builtin set -o vi"),
+            "emacs-editing-mode": lambda _: self._reconfigure("builtin set -o emacs"),
+            "re-read-init-file": lambda _: self._reconfigure("__aish_read_inputrc"),
+            **dict.fromkeys(("vi-yank-arg", "yank-last-arg", "insert-last-argument"), self._yank_argument),
+            **dict.fromkeys(("vi-complete", "bash-vi-complete", "vi-tilde-expand"), self._complete_in_vi),
+        }
 
-    async def read(self, prompt: str, before: str = "", after: str = "", *, offers_help: bool = False) -> Ending:
-        self._view.prompt, self._view.continuation = draw_prompt(prompt), draw_prompt(self._bash.prompt.continuation)
-        before, self._next_line = before or self._next_line, ""
-        self._app.output.write_raw(self._view.prompt.announcements)
-        self._app.editing_mode = EditingMode.VI if self._bash.prompt.is_vi else EditingMode.EMACS
-        self._app.erase_when_done, self._is_first_drawing = False, True
-        self._buffer.reset(Document(before + after, len(before)))
-        self._recall.reset()
-        self._unpin()
+    async def read(
+        self, prompt: str, before: str = "", after: str = "", *, offers_help: bool = False, follows_bash: bool = False
+    ) -> Ending:
+        """`follows_bash`: nothing has been written since bash's own output."""
+        line, is_resumed = self._line, isinstance(self._ending, Pressed)
+        self._ending, self._offers_help = None, offers_help
         self._route.cache_clear()
-        self._offers_help = offers_help
+        self._styles.cache_clear()
+        if is_resumed:
+            line.resume(before, after, self._first_mode())
+        else:
+            line.begin(before + after, self._first_mode())
+            self._pinned, self._continuations, self._suggested = None, {}, ""
+            self._recall.reset(self._next_line)
+            self._next_line = ""
+        self._keys.interrupt_key = self._bash.special_key(termios.VINTR)
+        self._view.send(PASTE_ON.decode() * (self._shell.readline().settings.get("enable-bracketed-paste") != "off"))
+        self._start.draw(prompt, self._mode_string(), follows_bash=follows_bash, is_resumed=is_resumed)
         self._bash.show_background = self._background.show
         try:
-            ending: Ending = await self._app.run_async(set_exception_handler=False, handle_sigint=False)
+            with self._bash.keyboard.listening(self._keys.arrived.set):
+                ending = await self._edit()
+            if isinstance(ending, Pressed):
+                self._view.erase(then=PASTE_OFF.decode())
+            else:
+                self._view.finish(self._picture(), PASTE_OFF.decode())
+            return ending
+        except asyncio.CancelledError:  # the shell has gone
+            self._ending = "interrupt"
+            self._keys.forget_macros()
+            with suppress(OSError):
+                self._view.finish(replace(self._picture(), label=("", "")), PASTE_OFF.decode())
+            raise
         finally:
+            self._ending = self._ending or "interrupt"
+            self._tab.stop()
             self._bash.show_background = self._bash.terminal.write
             self._background.flush()
-        return ending
 
     def destination(self) -> Destination:
         """Where the line will go. The label, the colours and Enter all read this one value."""
-        text = self._buffer.text
+        text = self._line.text
         return self._pinned if self._pinned and not text.startswith("? ") else self._route(text)
 
     def reconsider(self) -> None:
         """Routes and colours the line afresh, since what is known of the shell has changed."""
         self._route.cache_clear()
-        self._lexer.generation += 1
-        if self._buffer.text:
-            self._app.invalidate()
+        self._styles.cache_clear()
+        self._draw()
 
-    def make_room_above(self) -> None:
-        """Erases the line for a moment, so that what is printed next stands above it."""
-        self._app.renderer.erase()
-        self._app.invalidate()
+    def make_room_above(self, write: Callable[[], None]) -> None:
+        """What `write` prints stands above the prompt."""
+        if not self._ending:
+            self._view.erase(whole=True)
+        write()
+        self._draw()
 
-    def fail(self, error: BaseException) -> bool:
-        """Make `read` raise this. False if no line is being read."""
-        is_reading = self._app.is_running and not self._app.is_done
-        if is_reading:
-            self._app.exit(exception=error)
-        return is_reading
+    # Keys
+
+    async def _edit(self) -> Ending:
+        self._draw()
+        while not self._ending:
+            try:
+                if not await self._act(await self._next_key()):
+                    self._view.send(_BELLS.get(self._shell.readline().settings.get("bell-style", ""), ""))
+            except Interrupted:
+                self._interrupt()
+        self._tab.stop()
+        return self._ending
+
+    async def _next_key(self) -> Key:
+        typed, line = await self._keys.peek(), self._line
+        # The last command may have bound keys. Text and Enter wait to learn of it only where that is likely.
+        is_in_doubt = self._may_be_rebound or line.mode not in self._shell.readline().listings
+        if self._shell.is_stale() and (is_in_doubt or not _TEXT_OR_ENTER.match(typed)):
+            await self._catch_up()
+        self._may_be_rebound = False
+        milliseconds = int(self._shell.readline().settings.get("keyseq-timeout", "500"))
+        self._keys.timeout = milliseconds / 1000 if milliseconds > 0 else None
+        is_row_empty = line.text[-1:] in ("", "\n") and line.point == len(line.text)
+        if is_row_empty and typed[:1] == self._bash.special_key(termios.VEOF):
+            return Key("end of input", os.fsencode(await self._keys.character()))
+        if typed[:1] in (b"\x13", b"\x11") and self._bash.has_flow_control():  # then readline never sees them
+            await self._keys.character()
+            return await self._next_key()
+        return await line.next_key()
+
+    async def _act(self, key: Key) -> bool:
+        line = self._line
+        if key.name == "end of input":
+            self._end_input(key)
+        elif not (self._tab.takes(key, self._bash.terminal.size()) or self._takes_suggestion(key)):
+            if key.name in self._recall.commands:
+                await self.before_recall()
+            has_worked = await line.perform(key)
+            if not line.text:
+                self._unpin()
+            return has_worked
+        return True
+
+    async def _catch_up(self) -> None:
+        await self._shell.catch_up()
+        self._route.cache_clear()
+        self._styles.cache_clear()
+
+    def _takes_suggestion(self, key: Key) -> bool:
+        line = self._line
+        is_shown = key.is_typed and line.point == len(line.text) > 0 and self._suggested.startswith(line.text)
+        rest, self._suggested = self._suggested[len(line.text) :] * is_shown, ""
+        if rest and key.name in ("forward-char", "end-of-line", "forward-word"):
+            word = _FIRST_WORD.match(rest)
+            line.change(lambda: line.insert(word[0] if word and key.name == "forward-word" else rest))
+            return True
+        return False
 
     def _unpin(self) -> None:
         self._pinned = None
 
-    def _label(self) -> tuple[str, str]:
-        if not self._buffer.text.strip():
-            return "class:quiet", "Ctrl-G asks for a fix" if self._offers_help and not self._app.is_done else ""
-        if self._app.is_done and self.destination() != "model":
-            return "", ""  # a command stays on the screen just as bash would leave it
-        return _LABELS[self.destination()]
+    def _first_mode(self) -> str:
+        return "vi-insert" if self._bash.prompt.is_vi else "emacs"
 
-    def _on_text_changed(self, _buffer: Buffer) -> None:
-        if not self._buffer.text:
-            self._unpin()
-            self._recall.stop_browsing()
+    def _all_lines(self) -> Iterator[str]:
+        control = self._bash.prompt.histcontrol
+        lines = self._history.starting_with("") if "erasedups" in control else self._history.lines()
+        return (line for line, _ in groupby(lines)) if re.search("ignore(dups|both)", control) else lines
 
-    def _before_render(self, _app: object) -> None:
-        text, suggestion = self._buffer.text, None
-        if self._app.is_done:
-            self._buffer.complete_state = None
-        elif text.strip():
-            if not (self._recall.is_browsing or self._buffer.complete_state or self._pinned):
-                suggestion = self._history.suggest(text, self._bash.prompt.cwd)
-            if self.destination() == "model":
-                self.on_prose()
-        self._buffer.suggestion = Suggestion(suggestion[len(text) :]) if suggestion else None
+    # The ends of a line
 
-    def _after_render(self, _app: object) -> None:
-        if self._is_first_drawing:
-            self._is_first_drawing = False
-            self._bash.terminal.write(b"\x1b]133;B\a")  # the prompt ends here
-
-    def _make_bindings(self) -> KeyBindings:
-        bindings, buffer = readline_bindings(), self._buffer
-        is_row_empty = Condition(lambda: buffer.document.on_last_line and not buffer.document.current_line)
-        is_choosing = Condition(lambda: bool(buffer.complete_state and buffer.complete_state.current_completion))
-        for keys, when, handler in (
-            (["enter"], True, lambda _: buffer.validate_and_handle()),
-            (["c-o"], emacs_mode, self._enter_and_get_next),
-            (["enter"], is_choosing, lambda _: setattr(buffer, "complete_state", None)),
-            (["escape", "enter"], emacs_mode, lambda _: buffer.insert_text("\n")),
-            (["tab"], True, self._tab),
-            (["tab"], has_completions, self._tab_in_menu),
-            (["s-tab"], has_completions, lambda _: buffer.complete_previous()),
-            (["c-g"], True, self._flip),
-            (["c-c"], True, self._interrupt),
-            (["c-d"], is_row_empty, self._end_input),
-            (["c-x", "c-e"], True, self._hand_to_bash(EDIT_LINE)),
-            (["v"], vi_navigation_mode, self._hand_to_bash(EDIT_LINE)),
-        ):
-            bindings.add(*keys, filter=when)(handler)
-        for notation in LEFT_TO_BASH:
-            bindings.add(*keys_of(notation), filter=emacs_mode)(self._hand_to_bash(notation))
-        self._recall.bind(bindings)
-        return bindings
-
-    def _make_user_bindings(self, listing: str) -> KeyBindings:
-        bindings = KeyBindings()
-        for keys, notation in user_keys(listing).items():
-            bindings.add(*keys)(self._hand_to_bash(notation))
-        return bindings
-
-    def _hand_to_bash(self, keys: str) -> Callable[[KeyPressEvent], None]:
-        def hand_over(_event: KeyPressEvent) -> None:
-            document = self._buffer.document
-            self._app.erase_when_done = True
-            self._app.exit(result=Pressed(keys, document.text_before_cursor, document.text_after_cursor))
-
-        return hand_over
-
-    def _enter(self, _buffer: Buffer) -> bool:
-        """True tells prompt_toolkit to leave the text in place."""
-        if self._completing and not self._completing.done() and self._buffer.document == self._line_at_tab:
-            self._keys.hold_for(self._app.create_background_task(self._enter_when_completed(self._completing)))
-            return True
-        self._stop_completing()
+    async def _enter(self, _key: Key) -> None:
+        line = self._line
+        await self._tab.finish()
         # The last command may have made a command of this line's first word, so only a line for bash need not wait.
-        if self._pinned or self.destination() == "bash" or not self._shell.is_stale():
-            self._submit()
-        else:
-            self._keys.hold_for(self._app.create_background_task(self._submit_when_caught_up()))
-        return True
-
-    async def _enter_when_completed(self, completing: asyncio.Task[None]) -> None:
-        """Whoever types Tab and Enter means the completed line."""
-        keyboard, self._line_at_tab = self._bash.keyboard, None
-        is_over = asyncio.Event()
-        completing.add_done_callback(lambda _: is_over.set())
-        with keyboard.listening(lambda: is_over.set() if CTRL_C in keyboard.pending else None), suppress(TimeoutError):
-            await asyncio.wait_for(is_over.wait(), _COMPLETION_SECONDS_AT_ENTER)
-        if CTRL_C in keyboard.pending and not completing.done():
-            del keyboard.pending[: keyboard.pending.index(CTRL_C)]
-        else:
-            self._enter(self._buffer)
-
-    def _enter_and_get_next(self, _event: KeyPressEvent) -> None:
-        self._next_line = self._recall.following_line
-        self._enter(self._buffer)
-
-    def _end_input(self, _event: KeyPressEvent) -> None:
-        if not self._buffer.text:
-            self._app.exit(result="end of input")
-        elif self.destination() == "bash" and is_unfinished(self._buffer.text):  # bash decides what Ctrl-D means there
-            self._buffer.delete_before_cursor()
-            self._app.exit(result=Entered(self._buffer.text, "bash"))
-            self._bash.keyboard.pending[:0] = b"\x04"
-
-    async def _submit_when_caught_up(self) -> None:
-        await self._shell.catch_up()
-        self.reconsider()
-        self._submit()
-
-    def _submit(self) -> None:
-        text, to = self._buffer.text, self.destination()
-        self._buffer.cursor_position = len(text)
+        if not self._pinned and self.destination() != "bash" and self._shell.is_stale():
+            await self._catch_up()
+        text, to = line.text, self.destination()
         if to == "bash" and is_unfinished(text.removeprefix("$ ")):
             self._pinned = "bash"  # the rows of a here-document may well read as prose
-            self._buffer.insert_text("\n")
+            answer = await self._bash.query('__aish_say field "${PS2@P}"')
+            self._continuations[text.count("\n") + 1] = os.fsdecode(b"".join(answer))
+            line.replace(len(text), len(text), "\n")
+            line.mode = self._first_mode()
         else:
-            self._app.exit(result=Entered(text, to))
+            self._ending, self._may_be_rebound = Entered(text, to), may_rebind(text)
 
-    def _interrupt(self, _event: KeyPressEvent) -> None:
+    async def _enter_and_get_next(self, key: Key) -> None:
+        self._next_line = self._recall.following_line()
+        await self._enter(key)
+
+    async def _enter_as_comment(self, key: Key) -> None:
+        line, sign = self._line, self._shell.readline().settings.get("comment-begin", "#")
+        is_undone = key.argument is not None and line.text.startswith(sign)
+        rows = line.text.split("\n")
+        line.replace(0, len(line.text), "\n".join(row.removeprefix(sign) if is_undone else sign + row for row in rows))
+        self._pinned = None if is_undone or not sign.startswith("#") else "bash"
+        await self._enter(key)
+
+    def _end_input(self, key: Key) -> None:
+        text = self._line.text
+        if not text:
+            self._ending = "end of input"
+        elif self.destination() == "bash" and is_unfinished(text):  # bash decides what Ctrl-D means there
+            self._line.replace(len(text) - 1, len(text))
+            self._ending = Entered(text[:-1], "bash")
+            self._bash.keyboard.pending[:0] = key.data
+
+    def _interrupt(self) -> None:
+        line = self._line
         self._pinned = "bash" if self.destination() == "bash" else "unsure"  # no label stays behind
-        self._buffer.cursor_position = len(self._buffer.text)
-        self._buffer.insert_text("^C")
-        self._app.exit(result="interrupt")
+        is_echoed = self._shell.readline().settings.get("echo-control-characters") != "off"
+        line.replace(len(line.text), len(line.text), spelled(os.fsdecode(self._keys.interrupt_key)) * is_echoed)
+        self._ending = "interrupt"
 
-    def _flip(self, _event: KeyPressEvent) -> None:
-        if self._buffer.complete_state:
-            self._buffer.cancel_completion()
-        elif self._buffer.text.strip():
+    def _flip(self, _key: Key) -> None:
+        if self._line.text.strip():
             flipped: Destination = "bash" if self.destination() == "model" else "model"
-            self._pinned = None if self._route(self._buffer.text) == flipped else flipped
+            self._pinned = None if self._route(self._line.text) == flipped else flipped
         elif self._offers_help:
-            self._buffer.insert_text("fix that")  # only for the screen
-            self._pinned = "model"
-            self._app.exit(result="ask about failure")
+            self._line.insert("fix that")  # only for the screen
+            self._pinned, self._ending = "model", "ask about failure"
 
-    def _tab(self, _event: KeyPressEvent) -> None:
-        self._stop_completing()
-        self._is_menu_fresh, self._line_at_tab = True, self._buffer.document
-        self._completing = self._app.create_background_task(self._complete())
-        self._keys.hold_for(self._completing, _COMPLETION_SECONDS)
+    # What bash does
 
-    def _tab_in_menu(self, _event: KeyPressEvent) -> None:
-        # In bash it takes two Tabs to see the list, so the second must not select an item.
-        if not self._is_menu_fresh:
-            self._buffer.complete_next()
-        self._is_menu_fresh = False
+    def _hand_over(self, keys: str, bindings: Sequence[str] = ()) -> None:
+        line = self._line
+        self._ending = Pressed(keys, line.text[: line.point], line.text[line.point :], bindings)
 
-    def _stop_completing(self) -> None:
-        if self._completing:
-            self._completing.cancel()
+    async def _leave_to_bash(self, key: Key) -> bool:
+        if needs_the_screen(key, self._line.text):
+            self._hand_over(*pressing([key]))
+        elif "complet" in key.name or "glob" in key.name:
+            return await self._tab.run(self._functions.apply, key)
+        else:
+            await self._functions.apply(key)
+        return True
 
-    async def _complete(self) -> None:
-        first_word, *rest = self._buffer.document.text_before_cursor.split(" ")
+    async def _magic_space(self, key: Key) -> None:
+        text = self._line.text
+        if ("!" in text or text.startswith("^")) and not text.startswith("? "):
+            await self._functions.apply(key)
+        if self._line.text == text:
+            self._line.insert(" ")
+
+    async def _delete_or_list(self, key: Key) -> bool:
+        is_at_end = self._line.point == len(self._line.text)
+        return await self._line.perform(replace(key, name="possible-completions" if is_at_end else "delete-char"))
+
+    async def _yank_argument(self, key: Key) -> bool:
+        line = self._line
+        if line.mode == "vi-command":
+            self._vi.insert_at(line.by_characters(1))
+            line.insert(" ")
+        if key.name == "vi-yank-arg":  # which counts from 1
+            key = replace(key, name="yank-last-arg", argument=key.argument and key.argument - 1)
+        return await self._functions.apply(key)
+
+    async def _complete_in_vi(self, key: Key) -> bool:
+        line, point = self._line, self._line.point
+        name = "tilde-expand" if key.name == "vi-tilde-expand" else _VI_COMPLETIONS.get(key.text, "complete")
+        self._vi.insert_at(point + len(re.split(r"\s", line.text[point:], maxsplit=1)[0]))
+        has_worked = await line.perform(replace(key, name=name))
+        line.mode = "vi-command" if name == "possible-completions" else line.mode
+        return has_worked
+
+    async def _reconfigure(self, script: str) -> None:
+        await self._bash.reconfigure(script)
+        await self._catch_up()
+        self._line.mode = "vi-insert" if "vi-insert" in self._shell.readline().listings else "emacs"
+
+    async def _complete(self, buffer: Buffer) -> None:
+        first_word, *rest = buffer.document.text_before_cursor.split(" ")
         # A command that is only half typed may still look like prose, and its first word is always bash's to complete.
         is_prose = self.destination() == "model" and not self._shell.is_command(first_word)
-        await self._completer.complete(self._buffer, is_prose=is_prose and bool(rest))
-        self._app.renderer.erase()  # the completer may have drawn a dialog of its own
-        self._app.invalidate()
+        await self._completer.complete(buffer, is_prose=is_prose and bool(rest))
+
+    # Drawing
+
+    def _draw(self) -> None:
+        if not self._ending:
+            self._view.draw(self._picture())
+            if self._line.text.strip() and self.destination() == "model":
+                self.on_prose()
+
+    def _draw_afresh(self) -> None:
+        """A completer may have drawn a dialog of its own."""
+        if not self._ending:
+            self._view.erase()
+            self._draw()
+
+    def _clear(self, erasing: str) -> None:
+        if erasing:
+            self._view.send(erasing)
+            self._start.draw_again(self._mode_string())
+
+    def _mode_string(self, mode: str = "") -> str:
+        readline = self._shell.readline()
+        return readline.settings.get(_MODE_STRINGS[mode or self._line.mode], "") * readline.is_on("show-mode-in-prompt")
+
+    def _row_starts(self) -> list[str]:
+        """The mode's string for each row, and PS2 for all but the first. As in bash, pasted rows have neither."""
+        line, known = self._line, self._continuations
+        usual = known[max(known)] if known else self._bash.prompt.continuation
+        prompts = {0: ""} | {
+            row: known.get(row, usual) for row in range(line.pasted_rows or 1, line.text.count("\n") + 1)
+        }
+        last, earlier_mode = max(prompts), self._mode_string(self._first_mode())
+        starts = {row: (self._mode_string() if row == last else earlier_mode) + prompts[row] for row in prompts}
+        return [starts.get(row, "") for row in range(last + 1)]
+
+    def _picture(self) -> Picture:
+        line, to, menu = self._line, self.destination(), self._tab.menu
+        styles = self._styles(line.text) if to == "bash" else [f"to-{to}"]
+        mode, *continuations = self._row_starts()
+        picture = Picture(line.text, line.point, styles, None, mode, continuations, label=self._label())
+        if self._ending:
+            return picture
+        is_typing = line.text.strip() and line.mode != "vi-command" and line.message is None
+        may_suggest = is_typing and not (self._recall.is_browsing or menu or self._pinned)
+        self._suggested = (may_suggest and self._history.suggest(line.text, self._bash.prompt.cwd)) or ""
+        entries = draw_menu(menu, *self._bash.terminal.size()) if menu else []
+        return replace(picture, message=line.message, suggestion=self._suggested[len(line.text) :], menu=entries)
+
+    def _label(self) -> Styled:
+        if not self._line.text.strip():
+            return "quiet", "Ctrl-G asks for a fix" if self._offers_help and not self._ending else ""
+        if self._ending and self.destination() != "model":
+            return "", ""  # a command stays on the screen just as bash would leave it
+        return _LABELS[self.destination()]

@@ -4,16 +4,13 @@ import os
 import re
 import stat
 
-from prompt_toolkit.application import get_app
-from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.buffer import CompletionState
 from prompt_toolkit.completion import Completion
-from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples
-from prompt_toolkit.layout import AnyContainer, DynamicContainer, FormattedTextControl, Window
-from prompt_toolkit.layout.dimension import Dimension
-from prompt_toolkit.layout.menus import MultiColumnCompletionMenuControl
-from prompt_toolkit.utils import get_cwidth
+from prompt_toolkit.formatted_text import StyleAndTextTuples
 
 from aish.editor.candidates import Candidate, unquoted
+from aish.editor.screen import width_of_cells
+from aish.editor.view import Styled
 from aish.executor.snapshot import Snapshot
 from aish.renderer import visible
 
@@ -44,11 +41,13 @@ def menu_item(word: str, candidate: Candidate, shell: Snapshot, is_local: bool) 
     is_file = (colours_files or marks_files) and is_local and not candidate.meaning
     key, usual, mark = _kind_of(path) if is_file else ("", "", "")
     split = len(typed) - len(folder) if colours_prefix and path.startswith(typed) else 0
-    shown = _painted(name[:split], palette, "so", "01;35")
-    shown += _painted(name[split:], palette, key, usual) if colours_files else name[split:]
-    shown += mark if marks_files and not name.endswith("/") else ""
+    shown: StyleAndTextTuples = [
+        (_colour(palette, "so", "01;35"), name[:split]),
+        (_colour(palette, key, usual) * colours_files, name[split:]),
+        ("", mark if marks_files and not name.endswith("/") else ""),
+    ]
     meaning = visible(" ".join(candidate.meaning.split()))
-    return Completion(candidate.text, -len(word), ANSI(shown) if "\x1b" in shown else shown, meaning)
+    return Completion(candidate.text, -len(word), shown, meaning)
 
 
 def _kind_of(path: str) -> tuple[str, str, str]:
@@ -59,44 +58,42 @@ def _kind_of(path: str) -> tuple[str, str, str]:
     return _KINDS.get(stat.S_IFMT(mode), _PROGRAM if mode & 0o111 else ("*" + os.path.splitext(path)[1], "", ""))
 
 
-def _painted(text: str, palette: str, key: str, usual: str) -> str:
+def _colour(palette: str, key: str, usual: str) -> str:
     listed = re.search(rf"(?:^|:){re.escape(key)}=([\d;]+)", palette)
-    colour = listed[1] if listed else usual
-    return f"\x1b[{colour}m{text}\x1b[0m" if text and colour else text
+    return listed[1] if listed else usual
 
 
-def menu_of(buffer: Buffer) -> AnyContainer:
-    names = Window(
-        MultiColumnCompletionMenuControl(min_rows=1, suggested_max_column_width=40),
-        height=Dimension(max=_ROWS),
-        dont_extend_height=True,
-        style="class:completion-menu",
-    )
-    meanings = Window(FormattedTextControl(lambda: _rows_with_meanings(buffer)), dont_extend_height=True)
-
-    def has_meanings() -> bool:
-        state = buffer.complete_state
-        return bool(state and any(item.display_meta_text for item in state.completions))
-
-    return DynamicContainer(lambda: meanings if has_meanings() else names)
+def rows_of_menu(menu: CompletionState, height: int, columns: int) -> int:
+    return _shape(menu, height, columns)[0]
 
 
-def _rows_with_meanings(buffer: Buffer) -> StyleAndTextTuples:
-    """The page of the menu that has the chosen item."""
-    if not (state := buffer.complete_state):
-        return []
-    size, items = get_app().output.get_size(), state.completions
-    height = max(1, min(max(_ROWS, size.rows // 2), size.rows - 3))
-    first = (state.complete_index or 0) // height * height
-    page = items[first : first + height]
-    width = min(max(get_cwidth(item.display_text) for item in page), _WIDEST_NAME)
-    rows: StyleAndTextTuples = []
-    for item in page:
-        name = f" {item.display_text}{' ' * (width - get_cwidth(item.display_text))} "
-        room, meaning = size.columns - get_cwidth(name) - 2, item.display_meta_text
-        style = "class:completion-menu.completion.current" if item is state.current_completion else ""
-        cut = meaning if len(meaning) <= room else meaning[: max(0, room - 1)] + "…"
-        rows += [(style, name), ("class:quiet", f" {cut}"), ("", "\n")]
-    if len(items) > height:
-        return [*rows, ("class:quiet", f" {first + 1} to {first + len(page)} of {len(items)}")]
-    return rows[:-1]
+def draw_menu(menu: CompletionState, height: int, columns: int) -> list[list[Styled]]:
+    """The page that has the chosen item."""
+    items, (rows, across, width) = menu.completions, _shape(menu, height, columns)
+    first = (menu.complete_index or 0) // (rows * across) * rows * across
+    page = items[first : first + rows * across]
+    drawn: list[list[Styled]] = [[] for _ in page[:rows]]
+    for number, item in enumerate(page):
+        gap = " " * (max(0, width - _width(item.display_text)) + 1)
+        name = [("", " "), *((piece[0], piece[1]) for piece in item.display), ("", gap)]
+        room, meaning = columns - width_of_cells(name) - 2, item.display_meta_text
+        drawn[number % rows] += [("chosen", text) for _, text in name] if item is menu.current_completion else name
+        if meaning:
+            drawn[number].append(("quiet", " " + (meaning if len(meaning) <= room else meaning[: room - 1] + "…")))
+    if len(page) < len(items):
+        drawn.append([("quiet", f" {first + 1} to {first + len(page)} of {len(items)}")])
+    return drawn
+
+
+def _shape(menu: CompletionState, height: int, columns: int) -> tuple[int, int, int]:
+    """How many rows and columns a page has, and the width of a name."""
+    items, room = menu.completions, max(1, min(max(_ROWS, height // 2), height - 4))
+    width = max(_width(item.display_text) for item in items)
+    if any(item.display_meta_text for item in items):
+        return room, 1, min(width, _WIDEST_NAME)
+    across = max(1, (columns - 1) // (width + 2))
+    return min(room, -(-len(items) // across)), across, min(width, columns - 3)
+
+
+def _width(text: str) -> int:
+    return len(text) if text.isascii() else width_of_cells([("", text)])

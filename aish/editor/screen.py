@@ -1,99 +1,162 @@
-"""A prompt_toolkit application on the executor's terminal, with what every line of ours has in common."""
+"""Lays text out in rows, and brings the terminal from the rows that it shows to new ones."""
 
-import os
-from contextlib import nullcontext
-from functools import cache
-from typing import Any
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
 
-from prompt_toolkit.application import Application, application, get_app
-from prompt_toolkit.data_structures import Size
-from prompt_toolkit.enums import EditingMode
-from prompt_toolkit.key_binding import DynamicKeyBindings, KeyBindingsBase, merge_key_bindings
-from prompt_toolkit.key_binding.bindings.basic import load_basic_bindings
-from prompt_toolkit.key_binding.bindings.emacs import load_emacs_bindings
-from prompt_toolkit.key_binding.bindings.vi import load_vi_bindings
-from prompt_toolkit.layout import AnyContainer, Layout
-from prompt_toolkit.output import ColorDepth
-from prompt_toolkit.output.vt100 import Vt100_Output
-from prompt_toolkit.styles import Style
-from prompt_toolkit.utils import _CHAR_SIZES_CACHE
-
-from aish.editor.keys import KeyInput
-from aish.executor.terminal import Terminal
+from aish.editor.prompt import Lead, width_of
 
 # Erases from the left edge down. It erases the first row by itself, and the rest from the second column, because tmux
 # takes an erase from the top left corner for `clear`, and would copy the old prompt into its scrollback.
 ERASE_DOWN = "\x1b[K\x1b[C\x1b[J\r"
-_COLOURS = {
-    "command": "bold",
-    "missing": "ansired",
-    "keyword": "ansiblue",
-    "string": "ansigreen",
-    "variable": "ansicyan",
-    "comment": "ansibrightblack",
-    "auto-suggestion": "ansibrightblack",
-    "quiet": "ansibrightblack",
-    "to-model": "ansimagenta",
-    "to-unsure": "ansiyellow",
-    "completion-menu": "bg:default fg:default",
-    "completion-menu.completion.current": "bg:default fg:default reverse",
-}
-_NO_COLOURS = {"auto-suggestion": "underline"}  # it must still differ from what was typed
-_MOST_WIDTHS_KEPT = 1000
-_ESCAPE_SECONDS = 0.05  # how long a lone Esc may turn out to be the start of another key
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\udc80-\udcff]")
+_OF_DISPUTED_WIDTH = re.compile("[\u200d\ufe0f\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff]")  # parts of emoji
+
+Cell = tuple[str, str]  # the parameters of a colour, and a character with its accents
+Place = tuple[int, int]  # a row, and how many of its cells come before
 
 
-@cache
-def _standard_bindings(mode: EditingMode) -> KeyBindingsBase:
-    return merge_key_bindings(
-        [load_basic_bindings(), (load_vi_bindings if mode == EditingMode.VI else load_emacs_bindings)()]
+@dataclass
+class Row:
+    lead: Lead = field(default_factory=Lead)
+    cells: list[Cell] = field(default_factory=list)
+    wraps: bool = False
+    label: Cell = ("", "")  # at the right edge, or in front of the prompt's right part
+
+    @property
+    def end(self) -> int:
+        return self.lead.column + width_of_cells(self.cells)
+
+
+def width_of_cells(cells: Iterable[Cell]) -> int:
+    return sum(width_of(character) for _, text in cells for character in text)
+
+
+def spelled(text: str) -> str:
+    """With control characters as readline shows them."""
+    return _UNPRINTABLE.sub(
+        lambda it: f"^{chr(ord(it[0]) ^ 64)}" if it[0] < "\x80" else f"\\{ord(it[0]) & 255:o}", text
     )
 
 
-# prompt_toolkit has no switch for either of these, which is why its version is capped. The executor owns the signals,
-# and tells the editor of a resize. And the keys of the other editing mode would slow down the start and every key.
-vars(application).update(
-    attach_winch_signal_handler=nullcontext,
-    load_key_bindings=lambda: DynamicKeyBindings(lambda: _standard_bindings(get_app().editing_mode)),
-)
+def lay_out(characters: Iterable[Cell], cursor: int, leads: Sequence[Lead], columns: int) -> tuple[list[Row], Place]:
+    """`leads` has one for each row of the text."""
+    later_leads = iter(leads)
+    rows, place = [Row(next(later_leads))], None
+    x = rows[0].lead.column
+    for at, (style, character) in enumerate(characters):
+        shown = (
+            " " * (8 - x % 8) if character == "\t" else character if " " <= character < "\x7f" else spelled(character)
+        )
+        if width_of(shown[0]) == 2 and x == columns - 1 > 0:
+            rows[-1].cells.append(("", " "))
+            rows[-1].wraps, x = True, 0
+            rows.append(Row())
+        if at == cursor:
+            place = len(rows) - 1, len(rows[-1].cells)
+        if character == "\n":
+            rows.append(Row(next(later_leads, Lead())))
+            x = rows[-1].lead.column
+            continue
+        for each in shown:
+            cells = rows[-1].cells or (rows[-2].cells if len(rows) > 1 and rows[-2].wraps else [])
+            if cells and not width_of(each):
+                cells[-1] = cells[-1][0], cells[-1][1] + each
+                continue
+            rows[-1].cells.append((style, each))
+            if (x := x + width_of(each)) >= columns:
+                rows[-1].wraps, x = True, 0
+                rows.append(Row())
+    return rows, place or (len(rows) - 1, len(rows[-1].cells))
 
 
-class Screen(Application[Any]):
-    def reset(self) -> None:
-        # prompt_toolkit remembers the width of every short line that it has drawn, without limit.
-        if len(_CHAR_SIZES_CACHE) > _MOST_WIDTHS_KEPT:
-            _CHAR_SIZES_CACHE.clear()
-        super().reset()
+class Screen:
+    """Each method adds to `output`. Long rows are left to the terminal to wrap, so that they can be copied whole."""
 
-    def redraw_resized(self) -> None:
-        if self.is_running:
-            self._on_resize()
+    def __init__(self) -> None:
+        self.output = ""
+        self.pen = ""  # the colours of plain text
+        self.rows: list[Row] = []
+        self.y = 0  # the cursor's row
+        self._cursor: Place | None = None
 
-    def _redraw(self, render_as_done: bool = False) -> None:
-        if render_as_done or not self.is_done:  # a finished line is about to be drawn anyway
-            super()._redraw(render_as_done)
+    def start(self, lead: Lead, text: str) -> None:
+        """Writes `text` at the left edge, which draws that lead."""
+        self.output += text
+        self.rows, self.y, self._cursor = [Row(lead)], 0, (0, 0)
+
+    def erase(self, rows_above: int = 0) -> None:
+        if self.rows:
+            self._go_to_row(-self.rows[0].lead.rows - rows_above)
+            self.output += "\x1b[0m" + ERASE_DOWN
+        self.rows = []
+
+    def paint(self, rows: list[Row], cursor: Place, columns: int) -> None:
+        if not self.rows or rows[0].lead != self.rows[0].lead:
+            self.erase()
+            self.start(rows[0].lead, rows[0].lead.text)
+        has_wrapped = False
+        for y, row in enumerate(rows):
+            old = self.rows[y] if y < len(self.rows) and not has_wrapped else None
+            if row == old:
+                continue
+            same = 0
+            if old and old.lead == row.lead:
+                pairs = zip(old.cells, row.cells, strict=False)
+                same = next((at for at, (a, b) in enumerate(pairs) if a != b), min(len(old.cells), len(row.cells)))
+                self._go(row, (y, same))
+            elif not has_wrapped:
+                self._go_to_row(y)
+                self.output += "\x1b[K" + row.lead.text
+            self.output += self._drawn(row.cells[same:])
+            if has_wrapped := row.wraps:
+                self.output += " \r"
+                self.y += 1
+            else:
+                self._finish(row, old, columns)
+            self._cursor = None if row.wraps or row.label[1] else (y, len(row.cells))
+        if len(self.rows) > len(rows):
+            self._go_to_row(len(rows))
+            self.output += ERASE_DOWN
+        self.rows = rows
+        self._go(rows[cursor[0]], cursor)
+
+    def leave(self) -> None:
+        """Goes on below the rows."""
+        self._go_to_row(len(self.rows) - (len(self.rows) > 1 and self.rows[-2].wraps and not self.rows[-1].cells))
+        self.rows = []
+
+    def _finish(self, row: Row, old: Row | None, columns: int) -> None:
+        edge = row.lead.right_part
+        if edge >= columns:
+            self.output += "\x1b[K"
+        elif (stale := max(edge, old.end if old else 0) - row.end) > 0:
+            self.output += f"\x1b[{stale}X"
+        if row.label[1]:  # the last column stays empty, so that the terminal does not wrap
+            self.output += f"\x1b[{min(edge, columns) - width_of_cells([row.label])}G{self._drawn([row.label])}"
+
+    def _go_to_row(self, y: int) -> None:
+        self.output += "\r" + ("\n" * (y - self.y) if y >= self.y else f"\x1b[{self.y - y}A")
+        self.y, self._cursor = y, None
+
+    def _go(self, row: Row, place: Place) -> None:
+        if place != self._cursor:
+            self._go_to_row(place[0])
+            lead, cells = row.lead, row.cells[: place[1]]
+            # Terminals disagree on how wide emoji are, so the only sure way past one is to write it again.
+            if _OF_DISPUTED_WIDTH.search(lead.text) and not lead.rows and "\x1b[K" not in lead.text:
+                self.output += lead.text + self._drawn(cells)
+            elif any(_OF_DISPUTED_WIDTH.search(text) for _, text in cells):
+                self.output += _forward(lead.column) + self._drawn(cells)
+            else:
+                self.output += _forward(lead.column + width_of_cells(cells))
+            self._cursor = place
+
+    def _drawn(self, cells: list[Cell]) -> str:
+        runs = ((style, "".join(text for _, text in run)) for style, run in groupby(cells, lambda cell: cell[0]))
+        return "".join(f"\x1b[{style}m{text}\x1b[0m{self.pen}" if style else text for style, text in runs)
 
 
-class _Output(Vt100_Output):
-    def erase_down(self) -> None:
-        self.write_raw(ERASE_DOWN)
-
-
-def make_application(
-    terminal: Terminal, keys: KeyInput, container: AnyContainer, bindings: KeyBindingsBase, *, colour: bool
-) -> Screen:
-    depth = ColorDepth.TRUE_COLOR if os.environ.get("COLORTERM") in ("truecolor", "24bit") else ColorDepth.DEPTH_8_BIT
-    app = Screen(
-        layout=Layout(container),
-        key_bindings=bindings,
-        style=Style.from_dict(_COLOURS if colour else _NO_COLOURS),
-        include_default_pygments_style=False,
-        color_depth=depth if colour else ColorDepth.MONOCHROME,
-        input=keys,
-        # Asking where the cursor is would cost a round trip, and the reply could land among typed-ahead keys.
-        output=_Output(terminal.text, lambda: Size(*terminal.size()), os.environ.get("TERM"), enable_cpr=False),
-        terminal_size_polling_interval=None,
-        max_render_postpone_time=None,
-    )
-    app.ttimeoutlen = _ESCAPE_SECONDS
-    return app
+def _forward(columns: int) -> str:
+    return f"\x1b[{columns}C" if columns else ""

@@ -24,6 +24,10 @@ import os
 from aish.executor import noise
 from aish.executor.frames import Frame, FrameParser
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 PARKED, LOADING, ECHOING, RUNNING = "parked", "loading", "echoing", "running"
 SYNCING, ASKING, COMPLETING, PROBING, LEAVING = "syncing", "asking", "completing", "probing", "leaving"
 
@@ -38,6 +42,7 @@ COMPLETE, LIST_COMPLETIONS, EDIT_LINE = r"\e[7777~", r"\e[7778~", r"\e[7780~"
 FACTS, FULL_FACTS = "__aish_facts ''", "__aish_facts full"
 
 _MAX_HELD_BYTES = 1024 * 1024
+_RECENT_BYTES = 2048
 _FARTHEST_CURSOR = 32 * 1024  # bash takes quadratic time to move it, so in a longer line it stays at the start
 # A completer or prompt that asks where the cursor is, or takes the whole screen, wants to talk to the user.
 _SIGNS_OF_A_DIALOG = (b"\x1b[6n", b"\x1b[?1049h")
@@ -58,10 +63,20 @@ class Prompt:
         self.keeps_history = "history" in flags
         self.is_traceless = "traceless" in flags  # bash will write no history file
         self.is_old_bash = "old" in flags  # before 5.1
+        self.has_hooks = "hooked" in flags  # PROMPT_COMMAND holds more than ours
+        self.has_preexec = "preexec" in flags  # PS0 or a DEBUG trap
+        self.marks_commands = "marking" in flags  # PS0 is known to
         self.has_one_alarm = "one-alarm" in flags  # before 5.2, our hook's `read` stops the count of TMOUT
 
     def drawn(self) -> bytes:
-        return os.fsencode(self.text.replace("\1", "").replace("\2", "").replace("\n", "\r\n"))
+        """Without its marks, which the editor sends when it draws the prompt again."""
+        text = self.text.replace("\1", "").replace("\2", "").replace("\n", "\r\n")
+        first, *marked = text.replace("\x1b]633;", "\x1b]133;").split("\x1b]133;")
+        return os.fsencode(first + "".join(map(_after_string, marked)))
+
+
+def _after_string(text: str) -> str:
+    return max(text.partition("\a")[2], text.partition("\x1b\\")[2], key=len)
 
 
 def _is_bash(word: str) -> bool:
@@ -89,6 +104,7 @@ class Engine:
         self.unread_keys = bytearray()
         self.answer: list[bytes] = []
         self.line: tuple[str, str] | None = None  # around the cursor, after `press`
+        self.recent_output = b""  # the end of what the last command or key, and then the prompt's hooks, have shown
         self.is_off = self.is_interrupting = False
         self.drops_keys = False  # until the next prompt, what bash finds unread is ours, and not the user's
         self.frames = 0  # how many bash has sent
@@ -122,12 +138,12 @@ class Engine:
         script += "__aish_set_line " + "'' " * (len(line) > _FARTHEST_CURSOR) + quote(line)
         self._load(script, _ACCEPT, ECHOING if self.prompt.echoes else RUNNING)
 
-    def press(self, keys: str, before: str, after: str) -> None:
-        """Have readline handle these keys on this line."""
-        script = f"__aish_set_line {quote(before)} {quote(after)}; __aish_prepare_keys {quote(keys)}"
-        completes = keys in (COMPLETE, LIST_COMPLETIONS)
-        self._load(script + "; __aish_trap_interrupts" * completes, _PRESS, COMPLETING if completes else RUNNING)
-        self._is_pressing, self._may_be_cooked = True, self._after_loading == RUNNING
+    def press(self, keys: str, before: str, after: str, bindings: "Sequence[str]" = (), *, unseen: bool) -> None:
+        """Have readline handle these keys on this line, after making these bindings."""
+        words = " ".join(map(quote, [keys, *bindings]))
+        script = f"__aish_set_line {quote(before)} {quote(after)}; __aish_prepare_keys {words}"
+        self._load(script + "; __aish_trap_interrupts" * unseen, _PRESS, COMPLETING if unseen else RUNNING)
+        self._is_pressing, self._may_be_cooked = True, not unseen
 
     def query(self, script: str) -> None:
         self._send(script)
@@ -140,7 +156,7 @@ class Engine:
 
     def interrupt(self, key: bytes) -> None:
         self.to_bash += key
-        self.phase, self.is_interrupting = SYNCING, True
+        self.phase, self.is_interrupting, self.recent_output = SYNCING, True, b""
         self._has_nudged = self.awaits_readline = False
 
     def nudge(self) -> None:
@@ -165,7 +181,7 @@ class Engine:
 
     def end_input(self, key: bytes) -> None:
         self.to_bash += key
-        self._echo = b""
+        self._echo = self.recent_output = b""
         self.phase = ECHOING if self.prompt.echoes else RUNNING
 
     def probe(self) -> None:
@@ -206,6 +222,7 @@ class Engine:
         shown = b"".join(self._on_text(it) if isinstance(it, bytes) else self._on_frame(it) for it in events)
         if self.phase == RUNNING and self._has_started and (at := shown.rfind(noise.PASTE_ON[:-1])) >= 0:
             self.is_in_readline = shown.startswith(noise.PASTE_ON, at) and not self.is_off
+        self.recent_output = (self.recent_output + shown[-_RECENT_BYTES:])[-_RECENT_BYTES:]
         return shown
 
     def _send(self, script: str) -> None:
@@ -216,7 +233,7 @@ class Engine:
         # All in one write, which keeps the time short in which background output can mingle with the echo.
         self._send(script)
         self.to_bash += key
-        self.phase, self._after_loading = LOADING, next_phase
+        self.phase, self._after_loading, self.recent_output = LOADING, next_phase, b""
 
     def _take_held(self) -> bytes:
         held, self._held = bytes(self._held), bytearray()

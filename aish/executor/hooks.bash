@@ -248,7 +248,7 @@ __aish_before_prompt() {
 
 __aish_prepare_prompt() {
     builtin eval "${__aish_after_line-}"
-    __aish_status=$1 __aish_after_line=''
+    __aish_status=$1 __aish_debug_trap=$2 __aish_after_line=''
     __aish_keep_private # a start-up file may have been read again
     __aish_restore_prompt
     __aish_wrap_debug_trap "$2"
@@ -258,14 +258,9 @@ __aish_prepare_prompt() {
         __aish_sync no-readline
         builtin return 0
     fi
-    [[ -n ${__aish_knows_readline-} ]] || __aish_look_at_readline
-    __aish_keymaps=(emacs)
-    [[ ! -o vi ]] || __aish_keymaps=(vi-insert vi-command)
-    for __aish_keymap in "${__aish_keymaps[@]}"; do __aish_bind_keys; done
     __aish_hide_prompt
     [[ -z ${__aish_why-} ]] || builtin return 0
-    # The switch-off of bracketed paste marks the end of readline's echo. Readline must draw nothing of its own.
-    builtin bind 'set enable-bracketed-paste on' 'set show-mode-in-prompt off'
+    __aish_take_readline
     # A later hook, or a substitution in PS1, may read the terminal. Then aish must keep its next key for readline.
     if [[ ${PROMPT_COMMAND[*]} != *"$__aish_prompt_command" || $__aish_real_ps1 == *[\(\`]* ]]; then
         __aish_sync prompting
@@ -293,6 +288,9 @@ __aish_ready() {
     [[ ! -o vi ]] || __aish_flags+=' vi'
     [[ ! -o history ]] || __aish_flags+=' history'
     [[ ${HISTSIZE-} != 0 && ${HISTFILE:-/dev/null} != /dev/null ]] || __aish_flags+=' traceless'
+    [[ ${PROMPT_COMMAND[*]} == ?($'\n')"$__aish_prompt_command" ]] || __aish_flags+=' hooked'
+    [[ -z ${PS0-}$__aish_debug_trap ]] || __aish_flags+=' preexec'
+    [[ ${PS0-} != *']'[16]'33;C'* ]] || __aish_flags+=' marking'
     ((__aish_version >= 501)) || __aish_flags+=' old'
     ((__aish_version >= 502)) || __aish_flags+=' one-alarm'
     # PWD may have been assigned, or its folder moved away and another made in its place.
@@ -323,6 +321,7 @@ __aish_report_line() {
     ((__aish_version >= 500)) || builtin local LC_ALL=C
     __aish_say line "${READLINE_LINE:0:READLINE_POINT}" "${READLINE_LINE:READLINE_POINT}"
     READLINE_LINE='' READLINE_POINT=0
+    __aish_take_readline # the key may have switched the mode
     __aish_sync finished
 }
 
@@ -362,6 +361,15 @@ __aish_edit_line() {
     fi
     command stty "$__aish_modes"
     command rm -f -- "$__aish_file"
+}
+
+__aish_take_readline() {
+    [[ -n ${__aish_knows_readline-} ]] || __aish_look_at_readline
+    __aish_keymaps=(emacs)
+    [[ ! -o vi ]] || __aish_keymaps=(vi-insert vi-command)
+    for __aish_keymap in "${__aish_keymaps[@]}"; do __aish_bind_keys; done
+    # The switch-off of bracketed paste marks the end of readline's echo. Readline must draw nothing of its own.
+    builtin bind 'set enable-bracketed-paste on' 'set show-mode-in-prompt off'
 }
 
 # The next three functions bind in __aish_keymap.
@@ -423,17 +431,17 @@ __aish_set_line() {
     READLINE_LINE=$1${2-} READLINE_POINT=${#1}
 }
 
-# Make the next private key press the keys $1 and then report the line. A macro does not travel through the
-# terminal, where a program that those keys start would read it.
+# Make the next private key press the keys $1 and then report the line. The other arguments are bindings. A macro does
+# not travel through the terminal, where a program that those keys start would read it.
 __aish_prepare_keys() {
-    for __aish_keymap in "${__aish_keymaps[@]}"; do
+    for __aish_keymap in emacs vi-insert vi-command; do
         __aish_bind_call 7773 '__aish_report_line "$__aish_last_argument"'
         __aish_bind_call 7780 '__aish_edit_line "$_"'
         builtin bind -m "$__aish_keymap" '"\e[7777~": complete' '"\e[7778~": insert-completions'
         builtin bind -m "$__aish_keymap" '"\e[7776\n": accept-line'
     done
     builtin bind 'set completion-query-items 0' 'set page-completions off' # or readline would ask
-    builtin bind '"\e[7779~": "'"$1"'\e[7773~"'
+    builtin bind "${@:2}" '"\e[7779~": "'"$1"'\e[7773~"'
 }
 
 # Until the next "ready", Ctrl-C only makes the innermost function of a completer return. Untrapped, it would set $?.
@@ -445,6 +453,11 @@ __aish_trap_interrupts() {
 __aish_expect_rebinding() {
     builtin bind "${__aish_chosen[@]}"
     __aish_knows_readline=''
+}
+
+__aish_read_inputrc() {
+    __aish_expect_rebinding
+    builtin bind -f "${INPUTRC:-$HOME/.inputrc}"
 }
 
 __aish_take_next_line_literally() {

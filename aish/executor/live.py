@@ -5,7 +5,7 @@ import os
 import signal
 import termios
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 
 from aish.errors import AishError
@@ -13,6 +13,7 @@ from aish.executor.attacher import Attacher
 from aish.executor.engine import COMPLETING, PARKED, RUNNING, Engine, Prompt
 from aish.executor.foreground import directory_to_follow, program_name
 from aish.executor.keyboard import Keyboard
+from aish.executor.marks import CommandMarks
 from aish.executor.pacing import Pacer
 from aish.executor.process_name import ProcessName
 from aish.executor.recording import Recording
@@ -52,6 +53,8 @@ class LiveBash:
         self._name = ProcessName()
         self._name.show(_OWN_NAME)
         self._foreign_prompt = b""  # it waits until the editor has gone, which would erase it
+        self._marks = CommandMarks()
+        self._before_prompt = self.recent_output  # which a key that bash handles does not replace
         self._enter_directory(self.prompt.cwd)
 
     @property
@@ -61,6 +64,17 @@ class LiveBash:
     @property
     def _engine(self) -> Engine:
         return self._relay.engine
+
+    @property
+    def recent_output(self) -> str:
+        return os.fsdecode(self._engine.recent_output)
+
+    def special_key(self, which: int) -> bytes:
+        """As `stty` has it, or nothing. Those of a remote terminal cannot be seen."""
+        return self._relay.special_key(which)
+
+    def has_flow_control(self) -> bool:
+        return bool(termios.tcgetattr(self._relay.master)[0] & termios.IXON)
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -82,7 +96,7 @@ class LiveBash:
             recording = self._recording = Recording()
             self._relay.forwarded.clear()
             started = time.monotonic()
-            self.terminal.write(b"\x1b]133;C\a")
+            self.terminal.write(self._marks.start(self.prompt, self._before_prompt))
             self._engine.run(line, literally=literally, remember=remember)
             self._attacher.begin_command(line)
             self._follow_program_later(recording, _FIRST_LOOK_SECONDS)
@@ -91,9 +105,10 @@ class LiveBash:
             finally:
                 self._recording = None
                 self._name.show(_OWN_NAME)
-        self.terminal.write(b"\x1b]133;D;%d\a" % self.prompt.status)
         seconds = time.monotonic() - started
         output = recording.output(bytes(self._relay.forwarded), bytes(self.keyboard.pending))
+        self._before_prompt = self.recent_output
+        self.terminal.write(self._marks.end(line, os.fsdecode(output[:1024]), self.prompt, self._before_prompt))
         return Outcome(line, self.prompt.status, self.prompt.cwd, output, recording.dropped_bytes, seconds)
 
     async def query(self, script: str) -> list[bytes]:
@@ -103,19 +118,30 @@ class LiveBash:
             await self._until_parked()
             return self._engine.answer
 
-    async def complete(self, key: str, before: str, after: str) -> tuple[str, str] | None:
-        """The line around the cursor after one of readline's completion keys, or None if it was cut short."""
+    async def complete(
+        self, keys: str, before: str, after: str, bindings: Sequence[str] = ()
+    ) -> tuple[str, str] | None:
+        """The line around the cursor after keys whose output is not shown, or None if they were cut short."""
         async with self._turn():
-            self._engine.press(key, before, after)
+            self._engine.press(keys, before, after, bindings, unseen=True)
             await self._until_parked()
             return self._engine.line
 
-    async def press(self, keys: str, before: str, after: str) -> tuple[tuple[str, str] | None, list[bytes]]:
+    async def press(
+        self, keys: str, before: str, after: str, bindings: Sequence[str] = ()
+    ) -> tuple[tuple[str, str] | None, list[bytes]]:
         """Like `complete`, for keys that may run a program. Also gives what they answered."""
         async with self._commanding(), self._turn():
-            self._engine.press(keys, before, after)
+            self._engine.press(keys, before, after, bindings, unseen=False)
             await self._until_parked()
             return self._engine.line, self._engine.answer
+
+    async def reconfigure(self, script: str) -> None:
+        """Evaluate this, which changes readline's mode or keys."""
+        async with self._commanding():
+            self.prompt.is_vi = bool(
+                await self.query(f"{script}; __aish_take_readline; [[ ! -o vi ]] || __aish_say field vi")
+            )
 
     async def interrupt(self) -> None:
         """Ctrl-C at the prompt, for the sake of `$?` and traps."""

@@ -141,7 +141,7 @@ class Relay:
             termios.tcsetwinsize(self.terminal.input_fd, size)
 
     def end_input(self) -> None:
-        self.engine.end_input(self._special_key(termios.VEOF) or b"exit\n")
+        self.engine.end_input(self.special_key(termios.VEOF) or b"exit\n")
 
     def read_keys(self) -> None:
         try:
@@ -284,9 +284,9 @@ class Relay:
             return len(data)
 
     def _interrupt_key(self) -> bytes:
-        return self._special_key(termios.VINTR) or b"\x03"
+        return self.special_key(termios.VINTR) or b"\x03"
 
-    def _special_key(self, which: int) -> bytes:
+    def special_key(self, which: int) -> bytes:
         """`stty` may have moved it, or switched it off."""
         key: bytes = termios.tcgetattr(self.master)[-1][which]
         return key.strip(b"\0\xff")

@@ -46,9 +46,12 @@ class Terminal:
         """It has hung up. What is still written on the way out goes nowhere, and raises nothing."""
         os.dup2(os.open(os.devnull, os.O_WRONLY), self._output_fd)
 
-    def start_fresh_line(self) -> None:
+    def fresh_line(self) -> str:
         # A row of spaces wraps only if the cursor was not at the left edge, so the cursor need not be asked for.
-        self.write(b" " * self.size()[1] + b"\r\x1b[K")
+        return " " * self.size()[1] + "\r\x1b[K"
+
+    def start_fresh_line(self) -> None:
+        self.write(self.fresh_line().encode())
 
     def make_raw(self, *, translate_newlines: bool = False) -> None:
         modes = [*self.original_modes]

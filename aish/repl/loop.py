@@ -52,6 +52,7 @@ class Repl:
     _is_typed_running: bool = False
     _has_switched: bool = False
     _was_turn_cut: bool = False
+    _follows_bash: bool = True  # aish has written nothing since bash did
 
     @property
     def _failure(self) -> Outcome | None:
@@ -80,6 +81,7 @@ class Repl:
     async def _settle_in(self) -> None:
         self._has_switched = False
         self._note(None)
+        self.history.start_anew()
         await self.bash.wait_for_prompt()
         if self._was_turn_cut:
             self._was_turn_cut = False
@@ -107,18 +109,21 @@ class Repl:
                 self.errors.report(error)
 
     async def _read(self) -> Ending:
-        self.bash.terminal.start_fresh_line()
+        follows_bash, self._follows_bash = self._follows_bash, False
         for announcement in self.runner.assistant.background.collect() if self.runner.assistant else ():
+            self.bash.terminal.start_fresh_line()
             self.renderer.notice(announcement)
-        location = quote_from_bytes(os.fsencode(self.bash.prompt.cwd))
+            follows_bash = False
         name = visible(self.host.name)
-        machine = name.rpartition("@")[2] or os.uname().nodename
-        self.bash.terminal.write(f"\x1b]7;file://{machine}{location}\x1b\\\x1b]133;A\a".encode())
+        if "\x1b]7;" not in self.bash.prompt.text + self.bash.recent_output * follows_bash:
+            machine, location = name.rpartition("@")[2] or os.uname().nodename, os.fsencode(self.bash.prompt.cwd)
+            self.bash.terminal.write(f"\x1b]7;file://{machine}{quote_from_bytes(location)}\x1b\\".encode())
         prompt = f"[{name}{', no undo' * self.bash.shell.is_attached}] " * bool(name) + self.bash.prompt.text
         (before, after), self._draft = self._draft, ("", "")
         refreshing = asyncio.create_task(self._refresh())
         try:
-            return await self.editor.read(prompt, before, after, offers_help=self._failure is not None)
+            offers_help = self._failure is not None
+            return await self.editor.read(prompt, before, after, offers_help=offers_help, follows_bash=follows_bash)
         finally:
             refreshing.cancel()
             await self.runner.stop_warming()
@@ -128,6 +133,7 @@ class Repl:
         await asyncio.sleep(_REFRESH_AFTER_SECONDS)
         await self.routing.catch_up()
         self.editor.reconsider()
+        await self.history.follow_bash()
         if self._failure and not self._has_shown_fix:
             try:
                 await self._show_fix(self._failure)
@@ -139,22 +145,23 @@ class Repl:
         mended = await mending.mend(failure.command, self.host, self.host.snapshot.facts, failure)
         self._has_shown_fix = True
         if mended:
-            self.editor.make_room_above()
-            self.renderer.notice(f"  Ctrl-G  {mended.command}")
+            self.editor.make_room_above(lambda: self.renderer.notice(f"  Ctrl-G  {mended.command}"))
 
     async def _dispatch(self, ending: Ending) -> None:
         match ending:
             case Entered(text, to):
                 await self._enter(text, to)
-            case Pressed(keys, before, after):
-                line, answer = await self.bash.press(keys, before, after)
+            case Pressed(keys, before, after, bindings):
+                line, answer = await self.bash.press(keys, before, after, bindings)
                 self._draft = line or (before, after)
                 if keys == EDIT_LINE and answer:  # bash runs the line once it has been saved
                     self.bash.keyboard.pending[:0] = b"\r"
             case "interrupt":
                 await self.bash.interrupt()
+                self._follows_bash = True
             case "end of input":
                 await self.bash.end_input()
+                self._follows_bash = True
             case "ask about failure" if failure := self._failure:
                 is_prose = self._was_typed and self.routing.reads_as_prose(failure.command)
                 question = f"{ABOUT_FAILURE} with status {failure.status}. Give a corrected command."
@@ -189,7 +196,6 @@ class Repl:
     async def _run(self, command: str) -> None:
         if self.settings.check_typed_commands and not await self._may_run(command):
             return
-        history_number = self.bash.prompt.history_number
         is_unrecorded = not command.strip() or await self.history.is_secret(command)
         self._is_typed_running = True
         try:
@@ -197,7 +203,8 @@ class Repl:
         finally:
             self._is_typed_running = False
         if not self._has_switched:
-            await self.history.follow_bash(command, history_number)
+            await self.history.forget_if_told(command)
+        self._follows_bash = True
 
     async def _run_and_remember(self, command: str) -> None:
         cwd_before = self.bash.prompt.cwd

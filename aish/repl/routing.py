@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from aish.context.transcript import asks_for_fix
+from aish.editor.keymap import Readline
 from aish.editor.line import Destination
 from aish.executor.live_host import LiveHost
 from aish.router.route import Evidence, route
@@ -66,11 +67,8 @@ class Routing:
             return self._host.exists(name) or bool(self._host.name)  # a remote path cannot be looked up in time
         return facts.is_command(name) or ("autocd" in facts.options and self._host.is_folder(name))
 
-    def key_bindings(self) -> str:
-        return "".join(text for listings in self._host.snapshot.keymaps.values() for text in listings[1:])
-
-    def readline_settings(self) -> dict[str, str]:
-        return self._host.snapshot.readline_settings
+    def readline(self) -> Readline:
+        return Readline(self._host.snapshot.readline_settings, self._host.snapshot.keymaps)
 
     def _route(self, line: str) -> Destination:
         evidence = Evidence(self._host.snapshot.facts, self._host.exists, was_asked=self.was_asked)

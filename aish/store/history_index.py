@@ -29,6 +29,14 @@ class HistoryIndex:
             self._blocks.insert(0, "")
         self._blocks[0] = self._pack(entry) + self._blocks[0]
 
+    def forget(self, line: str) -> None:
+        """The last time that it was entered."""
+        for number, block in enumerate(self._blocks):
+            if (start := block.find("\0" + line + _END)) >= 0:
+                end = block.find("\0", start + 1 + len(line) + len(_END))
+                self._blocks[number] = block[:start] + block[end:] * (end >= 0)
+                return
+
     def add_older(self, entries: Iterable[Entry]) -> None:
         if len(self._blocks[-1]) > _BLOCK_CHARS:
             self._blocks.append("")
@@ -38,8 +46,8 @@ class HistoryIndex:
         """Newest first, each line once."""
         return _unique(line for line, _, _ in self._find("\0" + prefix))
 
-    def commands(self) -> Iterator[str]:
-        return (line for line, result, _ in self._find("\0") if result != "asked")
+    def lines(self) -> Iterator[str]:
+        return (line for line, _, _ in self._find("\0"))
 
     def containing(self, text: str) -> Iterator[str]:
         return _unique(line for line, _, _ in self._find(text or "\0") if text in line)

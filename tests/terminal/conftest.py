@@ -4,6 +4,7 @@ import os
 import pytest
 
 from tests.scripted import ScriptedServer
+from tests.terminal.control import start_twin
 from tests.terminal.driver import AISH, Shell, skip_welcome
 from tests.terminal.sshd import running_sshd
 
@@ -65,3 +66,17 @@ def state(home):
 @pytest.fixture
 def records(state):
     return lambda name: [json.loads(line) for line in (state / name).read_text().splitlines()]
+
+
+@pytest.fixture
+def twins(tmp_path, environ):
+    """Starts plain bash and aish alike."""
+    started = []
+
+    def twins(**setup):
+        started.extend(start_twin(tmp_path / name, environ, name, **setup) for name in ("bash", "aish"))
+        return started
+
+    yield twins
+    for twin in started:
+        twin.shell.close()

@@ -190,4 +190,4 @@ class Shell:
             return
         self.prompts += (self.raw[1 - len(_EDITOR_IS_READY) :] + data).count(_EDITOR_IS_READY)
         self.raw += data
-        self._stream.feed(data)
+        self._stream.feed(data.replace(b"\x1b[s", b"\x1b7").replace(b"\x1b[u", b"\x1b8"))  # pyte knows only these

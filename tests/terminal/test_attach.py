@@ -70,7 +70,7 @@ def test_a_nested_bash_is_routed_unasked_and_the_outer_is_as_it_was(start, serve
             "$(shopt -p expand_aliases)",
             "shopt -s expand_aliases",
         ),
-        ("""bind '"e": "E"'""", "$((6 * 7))", "42"),
+        ("""bind '"a": "A"'""", "$((6 * 7))", "42"),
         ("bind 'set enable-bracketed-paste off'", "$((6 * 7))", "42"),
         ("HISTSIZE=1", "$(history | grep -c [_]_)", "0"),
         ("(exit 3)", "$?", "3"),

@@ -183,15 +183,6 @@ def test_a_job_that_ended_at_the_prompt_is_reported(start):
     shell.see(r"^\[1\]\+ +Terminated +sleep 600$")
 
 
-def test_ctrl_c_and_ctrl_d_work_when_stty_has_moved_them(start):
-    shell = start()
-    shell.run("stty intr ^X eof ^B")
-    shell.press(CTRL_C)
-    assert shell.value("$?") == "130"
-    shell.send(CTRL_D)
-    assert shell.exit_status() == 0
-
-
 def test_stopped_jobs_hold_back_the_first_exit(start):
     shell = start()
     shell.start(SLEEPER)

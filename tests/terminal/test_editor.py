@@ -41,7 +41,7 @@ def test_keys_that_reach_into_history(start):
     [
         pytest.param("echo a/b_c-d\x1bb\x1bbX\r", "a/b_Xc-d", id="words are letters and digits"),
         pytest.param("echo one.two\x01\x1bf\x1bf\x1bd\x1b\x7f\r", "", id="killing words"),
-        pytest.param("echo \x1b[Ia\x1b[2;1R\x1b[13;2ub\x1bz\x00c\r", "abc", id="reports and unbound keys"),
+        pytest.param("echo \x1b[Ia\x1b[2;1R\x1b[15;2~b\x1bz\x00c\r", "abc", id="reports and unbound keys"),
         pytest.param("if true; then\r\tech\tyes\rfi\r", "yes", id="Tab on a later row"),
         pytest.param("echo a b\x1bt\r", "b a", id="swapping words"),
         pytest.param("echo 'a\rjunk\x15\x15b'\r", "a\nb", id="Ctrl-U stays in its row"),

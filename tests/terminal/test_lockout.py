@@ -157,7 +157,7 @@ def test_aish_can_be_switched_off(start, home, how):
 
 BUGS = {
     "editor": ("aish.editor.recall", "Recall._show", "\x1b[A"),
-    "drawing": ("aish.editor.decorations", "Label.apply_transformation", "x"),
+    "drawing": ("aish.editor.view", "LineView.draw", "x"),
     "router": ("aish.repl.routing", "route", "true\r"),
     "assistant": ("aish.assistant.assistant", "Assistant.ask", "? hello\r"),
 }

@@ -27,7 +27,7 @@ _MOST_KILLS = 10
 class Editing:
     def __init__(self, keys: KeyReader, readline: Callable[[], Readline]) -> None:
         self.buffer, self.keys, self.readline = Buffer(), keys, readline
-        self.mode = "emacs"  # the keymap's name
+        self.mode = "emacs"  # the keymap's name, or "off" after `set +o emacs`
         self.message: str | None = None  # shown in the place of the prompt
         self.previous = ""  # the name of the last function
         self.mark = 0

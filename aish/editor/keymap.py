@@ -56,6 +56,8 @@ _STANDARD = r"""accept-line \r \n; backward-char \C-b \e[D \eOD; forward-char \C
     kill-line \C-k; unix-line-discard \C-u; unix-word-rubout \C-w; kill-word \ed; backward-kill-word \e\d; yank \C-y;
     yank-pop \ey; undo \C-_; transpose-chars \C-t; quoted-insert \C-v; previous-history \C-p \e[A \eOA;
     next-history \C-n \e[B \eOB; complete \t"""
+_UNEDITED = r"""accept-line \r \n; backward-delete-char \C-h \d; unix-line-discard \C-u; unix-word-rubout \C-w;
+    quoted-insert \C-v; self-insert \t"""  # what the terminal does by itself
 
 
 class Keymap:
@@ -96,7 +98,7 @@ class Readline:
     listings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def keymap(self, name: str) -> Keymap:
-        return read_keymap(name, *self.listings[name]) if name in self.listings else standard_keymap()
+        return read_keymap(name, *self.listings[name]) if name in self.listings else standard_keymap(name == "off")
 
     def is_on(self, setting: str) -> bool:
         return self.settings.get(setting) == "on"
@@ -121,9 +123,9 @@ def read_keymap(name: str, functions: str, macros: str, commands: str) -> Keymap
     return Keymap(ours | {keys: binding for keys, binding in bound.items() if not _PRIVATE_KEY.match(keys)})
 
 
-@lru_cache(maxsize=1)
-def standard_keymap() -> Keymap:
-    rows = [row.split() for row in _STANDARD.split(";")]
+@lru_cache(maxsize=2)
+def standard_keymap(is_off: bool = False) -> Keymap:
+    rows = [row.split() for row in (_UNEDITED if is_off else _STANDARD).split(";")]
     rows.append(["self-insert", *(f"\\{byte:o}" for byte in range(32, 256) if byte != 127)])
     return read_keymap("emacs", "".join(f'"{keys}": {row[0]}\n' for row in rows for keys in row[1:]), "", "")
 

@@ -248,7 +248,7 @@ class LineEditor:
         self._pinned = None
 
     def _first_mode(self) -> str:
-        return "vi-insert" if self._bash.prompt.is_vi else "emacs"
+        return "vi-insert" if self._bash.prompt.is_vi else "off" if self._bash.prompt.is_unedited else "emacs"
 
     def _all_lines(self) -> Iterator[str]:
         control = self._bash.prompt.histcontrol
@@ -384,7 +384,9 @@ class LineEditor:
 
     def _mode_string(self, mode: str = "") -> str:
         readline = self._shell.readline()
-        return readline.settings.get(_MODE_STRINGS[mode or self._line.mode], "") * readline.is_on("show-mode-in-prompt")
+        return readline.settings.get(_MODE_STRINGS.get(mode or self._line.mode, ""), "") * readline.is_on(
+            "show-mode-in-prompt"
+        )
 
     def _row_starts(self) -> list[str]:
         """The mode's string for each row, and PS2 for all but the first. As in bash, pasted rows have neither."""

@@ -105,6 +105,9 @@ class Screen:
             if old and old.lead == row.lead:
                 pairs = zip(old.cells, row.cells, strict=False)
                 same = next((at for at, (a, b) in enumerate(pairs) if a != b), min(len(old.cells), len(row.cells)))
+                if old.label[1] and row.lead.right_part < columns:
+                    self._go_to_row(y)
+                    self.output += _to_label(old, columns) + f"\x1b[{len(old.label[1])}X"
                 self._go(row, (y, same))
             elif not has_wrapped:
                 self._go_to_row(y)
@@ -128,13 +131,12 @@ class Screen:
         self.rows = []
 
     def _finish(self, row: Row, old: Row | None, columns: int) -> None:
-        edge = row.lead.right_part
-        if edge >= columns:
+        if row.lead.right_part >= columns:
             self.output += "\x1b[K"
-        elif (stale := max(edge, old.end if old else 0) - row.end) > 0:
-            self.output += f"\x1b[{stale}X"
-        if row.label[1]:  # the last column stays empty, so that the terminal does not wrap
-            self.output += f"\x1b[{min(edge, columns) - width_of_cells([row.label])}G{self._drawn([row.label])}"
+        elif old and old.end > row.end:  # no more than that, or the prompt's right part would go
+            self.output += f"\x1b[{old.end - row.end}X"
+        if row.label[1]:
+            self.output += _to_label(row, columns) + self._drawn([row.label])
 
     def _go_to_row(self, y: int) -> None:
         self.output += "\r" + ("\n" * (y - self.y) if y >= self.y else f"\x1b[{self.y - y}A")
@@ -145,7 +147,8 @@ class Screen:
             self._go_to_row(place[0])
             lead, cells = row.lead, row.cells[: place[1]]
             # Terminals disagree on how wide emoji are, so the only sure way past one is to write it again.
-            if _OF_DISPUTED_WIDTH.search(lead.text) and not lead.rows and "\x1b[K" not in lead.text:
+            is_repeatable = not lead.rows and "\x1b[K" not in lead.text and row.end < lead.right_part
+            if is_repeatable and _OF_DISPUTED_WIDTH.search(lead.text):
                 self.output += lead.text + self._drawn(cells)
             elif any(_OF_DISPUTED_WIDTH.search(text) for _, text in cells):
                 self.output += _forward(lead.column) + self._drawn(cells)
@@ -156,6 +159,11 @@ class Screen:
     def _drawn(self, cells: list[Cell]) -> str:
         runs = ((style, "".join(text for _, text in run)) for style, run in groupby(cells, lambda cell: cell[0]))
         return "".join(f"\x1b[{style}m{text}\x1b[0m{self.pen}" if style else text for style, text in runs)
+
+
+def _to_label(row: Row, columns: int) -> str:
+    """The last column stays empty, so that the terminal does not wrap."""
+    return f"\x1b[{min(row.lead.right_part, columns) - len(row.label[1])}G"
 
 
 def _forward(columns: int) -> str:

@@ -94,8 +94,8 @@ class LineView:
             self.send(self._lead(picture, columns).text + spelled(picture.text).replace("\n", "\r\n") + "\r\n")
         else:
             # The label stands close by, where a narrower window will not wrap it.
-            rows, cursor = self._rows(picture, columns, [("", "    "), picture.label] if picture.label[1] else [])
-            screen.paint(rows, cursor, columns)
+            rows, _ = self._rows(picture, columns, [("", "    "), picture.label] if picture.label[1] else [])
+            screen.paint(rows, (len(rows) - 1, len(rows[-1].cells)), columns)
             screen.leave()
         self.send(then)
         self._flush()

@@ -36,6 +36,7 @@ _ACCEPT, _PRESS, _LEAVE = (b"\x1b[%d~" % number for number in (7776, 7779, 7781)
 _ACCEPT_IF_COOKED = b"\x1b[7776\n"  # a cooked terminal passes on only whole lines
 # These are so short that a readline which no longer knows them inserts nothing. Alt-1 Ctrl-L redraws the line.
 _PROBE, LEAVE_AND_REDRAW = b"\x1b[z", b"\x1b[y\x1b1\x0c"
+_TURN_ON_READLINE = b'set -o emacs; __aish_editing=unwanted; (exit "$__aish_status") && :\n'
 # Keys for `press`, in readline's notation.
 COMPLETE, LIST_COMPLETIONS, EDIT_LINE = r"\e[7777~", r"\e[7778~", r"\e[7780~"
 # Scripts for `query`.
@@ -60,6 +61,7 @@ class Prompt:
         self.logout_seconds = int(timeout) if timeout.isdecimal() else 0  # TMOUT
         self.echoes = "echoes" in flags  # readline draws on stderr, which may have been redirected
         self.is_vi = "vi" in flags
+        self.is_unedited = "unedited" in flags  # after `set +o emacs`
         self.keeps_history = "history" in flags
         self.is_traceless = "traceless" in flags  # bash will write no history file
         self.is_old_bash = "old" in flags  # before 5.1
@@ -127,6 +129,7 @@ class Engine:
     def run(self, line: str, *, literally: bool = False, remember: bool = True) -> None:
         script = "__aish_take_next_line_literally;" * literally + "__aish_forget_next_line;" * (not remember)
         script += "__aish_expect_rebinding;" * may_rebind(line)
+        script += "__aish_show_editing_off;" * (self.prompt.is_unedited and "+o emacs" not in line)
         match line.split():
             case ["exec", program] | ["exec", program, "-l" | "--login" | "-i"] if _is_bash(program):
                 script += "__aish_follow_exec;"
@@ -300,7 +303,7 @@ class Engine:
                 return notice + self._on_frame_when_off(frame)
             case (b"no-readline",):
                 self._has_asked_for_readline = True
-                return self._sync(b"set -o emacs\n", mutes=True)
+                return self._sync(_TURN_ON_READLINE, mutes=True)
             case (b"ready", *_) if self.phase == SYNCING and self._may_be_cooked:
                 self.renew_prompt()
             case (b"ready", *fields) if self.phase == SYNCING:

@@ -252,7 +252,9 @@ __aish_prepare_prompt() {
     __aish_keep_private # a start-up file may have been read again
     __aish_restore_prompt
     __aish_wrap_debug_trap "$2"
-    if [[ ! -o emacs && ! -o vi ]]; then
+    if [[ ${__aish_editing-} == seems-off ]]; then
+        if [[ -o emacs || -o vi ]]; then __aish_editing=''; else __aish_editing=unwanted && builtin set -o emacs; fi
+    elif [[ ! -o emacs && ! -o vi ]]; then
         # No readline, no keys. A hook cannot turn it back on, so aish types the command.
         __aish_forget_next_line
         __aish_sync no-readline
@@ -286,6 +288,7 @@ __aish_ready() {
     builtin export -n __aish_prompt __aish_step_1 __aish_step_2 # under `set -a`
     [[ ! -t 0 ]] || __aish_flags+=' echoes'
     [[ ! -o vi ]] || __aish_flags+=' vi'
+    [[ -z ${__aish_editing-} ]] || __aish_flags+=' unedited'
     [[ ! -o history ]] || __aish_flags+=' history'
     [[ ${HISTSIZE-} != 0 && ${HISTFILE:-/dev/null} != /dev/null ]] || __aish_flags+=' traceless'
     [[ ${PROMPT_COMMAND[*]} == ?($'\n')"$__aish_prompt_command" ]] || __aish_flags+=' hooked'
@@ -453,6 +456,11 @@ __aish_trap_interrupts() {
 __aish_expect_rebinding() {
     builtin bind "${__aish_chosen[@]}"
     __aish_knows_readline=''
+}
+
+# The user has turned line editing off. In a sourced file this changes only the option, and readline stays in charge.
+__aish_show_editing_off() {
+    builtin . /dev/stdin <<<'builtin set +o emacs' && __aish_editing=seems-off
 }
 
 __aish_read_inputrc() {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.terminal.driver import CTRL_C, pasted
+from tests.terminal.driver import CTRL_C, UP, pasted
 
 RIGHT = r"\[\e[s\e[$((COLUMNS - 5))G\e[33mright\e[0m\e[u\]"
 PROMPTS = {
@@ -63,6 +63,15 @@ def test_the_label_and_the_suggestion_leave_the_right_part_alone(start):
     shell.run(": " + "x" * 100)
     shell.send(": xy\x7f")
     shell.see(r"^p> : x+ +bash right\Z")
+
+
+def test_a_line_that_runs_over_the_right_part_is_not_drawn_over(start):
+    shell = start(rc=f"PS1='❤\ufe0f{RIGHT}p> '")
+    shell.send(": " + "x" * 120)
+    shell.until(lambda: shell.text.count("x") == 120)
+    shell.send("\x01")
+    shell.until(lambda: shell.screen.cursor.y == 0)
+    assert shell.text.count("x") == 120
 
 
 def test_the_mode_string_follows_the_mode(start):
@@ -137,6 +146,8 @@ def test_a_paste_taller_than_the_window_is_whole_in_the_scrollback(start):
     shell = start()
     shell.send(pasted(text))
     shell.see_line(": row 99")
+    shell.send(UP * 60)
+    shell.see_line(": row 39")
     shell.run("")
     assert shell.text == f"p> {text}\np>"
 

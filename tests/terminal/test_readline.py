@@ -280,3 +280,17 @@ def test_an_inputrc_can_be_read_again(start, home):
     (home / ".inputrc").write_text('"a": "b"\n')
     shell.send("a\x18\x12a")
     shell.see_line("p> ab")
+
+
+def test_line_editing_can_be_switched_off_and_on(twins):
+    for twin in twins(rc="PS1='$? p> '"):
+        for line, prompt in [
+            ("set +o emacs; (exit 3)", "3"),
+            ("shopt -qo emacs", "1"),
+            ("[ 'a\tb' = $'a\\tb' ] && (exit 4)", "4"),
+            ("set +o emacs; (exit 5)", "5"),
+            ("set -o emacs; (exit 6)", "6"),
+            ("-qo emacs\x01shopt ", "0"),
+        ]:
+            twin.shell.send(line + "\r")
+            twin.shell.see_line(f"{prompt} p> ")

@@ -27,6 +27,8 @@ printf '%s\n' 'import argparse' 'p = argparse.ArgumentParser()' 'p.add_argument(
 printf '%s\n' '#!/bin/bash' 'hosts=(alder birch)' 'echo "${hosts[1]}"' >bin/pick.sh
 printf '#!/bin/sh\necho begun\n' >begin.sh && chmod +x begin.sh
 echo '[{"name": "wind"}, {"name": "rain"}]' >exports/sensors.json
+printf '%s\n' part,shelf,count vane,top,4 cup,low,12 >exports/spares.csv
+printf 'HOST ?= alder\nping:\n\t@echo $(HOST) answers\n' >>Makefile
 zip -qr snapshots/runbooks.zip runbooks && tar -czf snapshots/sql.tgz sql
 """
 STATE = "find . -name .git -prune -o -name '*.gz' -print -o -name '*.zip' -print -o -type f -exec cksum {} + \

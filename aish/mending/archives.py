@@ -1,5 +1,6 @@
 """Mends the program or the flag that an archive is opened with, going by the archive's first bytes."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -26,12 +27,15 @@ _FORMATS = (
     _ZIP,
 )
 _JOBS = {tool: job for each in _FORMATS for job, tool in enumerate(each.tools)} | {"grep": 1, "unzip": 2}
+_PACKERS = ("gzip", "bzip2", "xz", "zstd")
 
 
 async def mend_archive(suspect: Suspect) -> AsyncIterator[Edit]:
     invocation, program = suspect.invocation, suspect.invocation.program
     if program == "tar":
         files = invocation.values("-f") if invocation.has("-x", "-t", "--list") else []
+    elif program in _PACKERS:
+        files = list(invocation.operands) if invocation.has("-d") else []
     else:
         files = list(invocation.operands[_JOBS[program] == 1 :]) if program in _JOBS else []
     if len(files) != 1 or not suspect.starts_line or not (real := await _format_of(suspect, files[0])):
@@ -42,6 +46,12 @@ async def mend_archive(suspect: Suspect) -> AsyncIterator[Edit]:
         into = [f"-d {folder.source}" for folder in invocation.values("-C")]
         words = ["unzip", *["-l"] * (not invocation.has("-x")), file.source]
         yield suspect.replace(" ".join([*words, *(word.source for word in invocation.operands), *into]), reason)
+    elif program in _PACKERS:
+        if real.name in _PACKERS and real.name != program:
+            yield suspect.respell(suspect.name, real.name, reason)
+    elif program == "tar" and not is_tar and re.search(r"\.(sql|log|txt|csv|json)\.", file.text):
+        tool = f"{real.tools[2]} -k" if invocation.has("-x") else real.tools[0]
+        yield suspect.replace(f"{tool} {file.source}", f"{file.text} is one packed file, and no archive")
     elif program == "tar":
         # tar finds the format by itself, if it is not told the wrong one.
         for option in invocation.given(*(flag for each in _FORMATS if each is not real for flag in each.tar_flags)):

@@ -4,61 +4,53 @@ import re
 import shlex
 from collections.abc import AsyncIterator
 from functools import cache
-from pathlib import Path
-from typing import NamedTuple
 
 from aish.context import project
+from aish.mending.contents import shape_at
 from aish.mending.paths import all_paths, nearest_file
-from aish.mending.spelling import nearest
+from aish.mending.rows import Row, rows_of
+from aish.mending.spelling import meant_by, nearest
 from aish.mending.suspect import Edit, Suspect, quote
 from aish.programs.rule_format import Rule, glob, read_rule
 from aish.syntax.values import Word
 
-_LINE = re.compile(r"(\S+)(.*?)(?: ~ (.*))? -> (\w+) ?(.*): (.*)")
 _FIELD = re.compile(r"<([\w.-]+)>")
 _ACTIONS = ("target", "script")  # the other kinds name what is acted on
 _MAIN_BRANCHES = {"main", "master", "trunk"}
 
 
-class Cure(NamedTuple):
-    programs: str
-    pattern: Rule
-    complaint: str | None  # that the output must hold
-    verb: str
-    argument: str
-    reason: str
-
-
 @cache
-def cures() -> list[Cure]:
-    text = re.sub(r"\n +", " ", Path(__file__).with_name("cures.txt").read_text(encoding="utf-8"))
-    return [_read_cure(line) for line in text.splitlines() if line and not line.startswith("#")]
+def _rule(pattern: str) -> Rule:
+    return read_rule(pattern.split()[1:], [])
 
 
-def _read_cure(line: str) -> Cure:
-    if not (row := _LINE.fullmatch(line)):
-        raise ValueError(f"not a cure: {line}")
-    return Cure(row[1], read_rule(row[2].split(), []), *row.group(3, 4, 5, 6))
-
-
-async def apply_cures(suspect: Suspect) -> AsyncIterator[Edit]:
-    for cure in cures():
-        if not glob(cure.programs).match(suspect.invocation.program) or not suspect.invocation.fits(cure.pattern):
+async def apply_cures(suspect: Suspect, *, are_last: bool = False) -> AsyncIterator[Edit]:
+    for cure in rows_of("cures.txt"):
+        programs, is_last = cure.pattern.partition(" ")[0], cure.cure.startswith("else ")
+        if is_last != are_last or not glob(programs).match(suspect.invocation.program):
             continue
-        found = re.search(cure.complaint or "", suspect.output or "", re.MULTILINE)
-        if found and (edit := await _apply(cure, suspect, found.groupdict(""))):
-            yield edit
+        said = cure.said(suspect.output) if suspect.invocation.fits(_rule(cure.pattern)) else None
+        if said is not None and (edit := await _apply(cure, suspect, said)):
+            # Silence shows no mistake for sure, and the fix may find what the command did not.
+            yield edit._replace(aim="renamed") if cure.complaint and cure.said("") is not None else edit
 
 
-async def _apply(cure: Cure, suspect: Suspect, said: dict[str, str]) -> Edit | None:
-    first, _, rest = cure.argument.partition(" ")
+async def _apply(cure: Row, suspect: Suspect, said: dict[str, str]) -> Edit | None:
+    verb, _, argument = cure.cure.removeprefix("else ").partition(" ")
+    first, _, rest = argument.partition(" ")
+    if "<REMOTE>" in argument and len(remotes := await _names("remote", suspect)) == 1:
+        said = (
+            {**said, "REMOTE": remotes.pop()}
+            if await _exists(suspect, suspect.invocation.operands[-1], "branch")
+            else said
+        )
     try:
-        match cure.verb:
+        match verb:
             case "write":
-                return suspect.replace(_filled(cure.argument, suspect, said), cure.reason)
-            case "before" | "after":
+                return suspect.replace(_filled(argument, suspect, said), cure.reason)
+            case "before" | "after" | "put":
                 word, text = _words_at(first, suspect, said)[0], _filled(rest, suspect, said)
-                source = f"{text} {word.source}" if cure.verb == "before" else f"{word.source} {text}"
+                source = {"before": f"{text} {word.source}", "after": f"{word.source} {text}"}.get(verb, text)
                 return suspect.rewrite({word: source}, cure.reason)
             case "join":
                 words = _words_at(first, suspect, said) + _words_at(rest, suspect, said)
@@ -66,21 +58,36 @@ async def _apply(cure: Cure, suspect: Suspect, said: dict[str, str]) -> Edit | N
                     joined = quote(" ".join(word.text for word in words))
                     return suspect.rewrite([(words[0], joined), *((word, "") for word in words[1:])], cure.reason)
             case "exchange":
-                one, other = (_words_at(place, suspect, said)[0] for place in (first, rest))
-                kinds = [await suspect.host.file_kind(suspect.path(word.text)) for word in (one, other)]
-                if kinds[1] and not kinds[0]:
+                second, _, kind = rest.partition(" ")
+                one, other = (_words_at(place, suspect, said)[0] for place in (first, second))
+                if await _exists(suspect, other, kind) and not await _exists(suspect, one, kind):
                     return suspect.rewrite({one: other.source, other: one.source}, cure.reason)
             case "swap":
                 for word in suspect.launch.arguments:
                     if word.literal and (found := re.fullmatch(first, word.text)):
                         return suspect.respell(word, found.expand(rest), cure.reason)
+            case "edit":
+                source = " ".join(word.source for word in suspect.launch.command.words)
+                if (edited := re.sub(first, rest, source, count=1)) != source:
+                    return suspect.replace(edited.strip(), cure.reason)
             case "choose":
-                return await _choose(suspect, _words_at(first, suspect, said)[0], said.get("name"), rest, cure.reason)
+                for word in _words_at(first, suspect, said):
+                    for wrong in [said["name"]] if first == "name" else re.split(r"\.\.+(?!/)", word.text):
+                        if wrong and (edit := await _choose(suspect, word, wrong, rest, cure.reason)):
+                            return edit
             case "nothing":
                 return Edit("", cure.reason)
     except LookupError:  # a place that the cure names is empty
         pass
     return None
+
+
+async def _exists(suspect: Suspect, word: Word, kind: str) -> bool:
+    return (
+        word.text in await _names(kind, suspect)
+        if kind
+        else bool(await suspect.host.file_kind(suspect.path(word.text)))
+    )
 
 
 def _words_at(place: str, suspect: Suspect, said: dict[str, str]) -> list[Word]:
@@ -91,7 +98,9 @@ def _words_at(place: str, suspect: Suspect, said: dict[str, str]) -> list[Word]:
     if place == "all":
         return list(arguments)
     if place in said:
-        words = [word for word in arguments if re.search(rf"(?<!\w){re.escape(said[place])}(?!\w)", word.text)][-1:]
+        words = [word for word in arguments if re.search(rf"(?<!\w){re.escape(said[place])}(?![\w-])", word.text)][-1:]
+    elif place.isupper():
+        words = []
     else:
         words = [suspect.name] if place == "0" else invocation.pick(place)
     if not words:
@@ -108,24 +117,28 @@ def _filled(template: str, suspect: Suspect, said: dict[str, str]) -> str:
     return " ".join(filter(None, (_FIELD.sub(source_of, piece) for piece in template.split())))
 
 
-async def _choose(suspect: Suspect, word: Word, wrong: str | None, kind: str, reason: str) -> Edit | None:
+async def _choose(suspect: Suspect, word: Word, wrong: str, kind: str, reason: str) -> Edit | None:
     """The word with the one real name that is near `wrong`, which is part of it or else the whole."""
-    wrong = wrong or word.text
     if not word.is_fixed or not suspect.starts_line or not suspect.may_be_cause(wrong):
         return None
     names = await _names(kind, suspect)
     if wrong in names or await suspect.host.file_kind(suspect.path(wrong)):
         return None
     others = [name for name in names if re.search(rf"[/:]{re.escape(wrong)}$", name)]  # search, for feature/search
-    if kind == "branch" and wrong in _MAIN_BRANCHES:
-        others = list(_MAIN_BRANCHES & names)
+    others = [name for name in others if name.partition("/")[2] not in others]  # and not origin/feature/search too
+    remote, slash, branch = wrong.rpartition("/")
+    if kind == "branch" and branch in _MAIN_BRANCHES:
+        others = list({remote + slash + main for main in _MAIN_BRANCHES} & names)
     if kind == "remote" and wrong == "origin":
         others = list(names)
     near = nearest_file(wrong, list(names)) if kind == "path" else nearest(wrong, names)
+    is_action = kind in _ACTIONS and bool(near or others)
+    if suspect.output and kind in ("branch", *_ACTIONS):  # a part of the name, but not a longer one: that may be new
+        near = near or meant_by(wrong, [name for name in names if len(name) > len(wrong)])
     if len(others) > 1 or not (meant := others[0] if others else near) or meant.startswith("-"):
         return None
     text = meant.join(re.split(rf"(?<!\w){re.escape(wrong)}(?!\w)", word.text))
-    return suspect.respell(word, text, f"{reason} {wrong}", "same" if kind in _ACTIONS else "renamed")
+    return suspect.respell(word, text, f"{reason} {wrong}", "same" if is_action else "renamed")
 
 
 async def _names(kind: str, suspect: Suspect) -> set[str]:
@@ -143,10 +156,8 @@ async def _names(kind: str, suspect: Suspect) -> set[str]:
             config = await project.read_text(host, f"{await project.git_folder(host, cwd)}/config")
             return set(re.findall(r'(?m)^\[remote "(.+)"\]', config))
         case "branch":
-            remote = [name.partition("/")[2] for name in await project.branches(host, cwd, "remotes")]
-            return {*await project.branches(host, cwd), *await project.branches(host, cwd, "tags"), *remote}
-    # SQLite keeps the text of each CREATE TABLE, at the start of the file unless the schema is large.
-    database = await project.read_text(host, suspect.path(suspect.invocation.operands[0].text))
-    tables = re.findall(r"(?i)CREATE TABLE \W?(\w+)\W? ?(\((?:[^()]|\([^()]*\))*)", database)
-    columns = {name for _, body in tables for name in re.findall(r"[(,]\s*\W?([A-Za-z_]\w*)", body)}
-    return {name for name, _ in tables} if kind == "table" else columns
+            remote = await project.branches(host, cwd, "remotes")
+            remote += [name.partition("/")[2] for name in remote]
+            return {"HEAD", *await project.branches(host, cwd), *await project.branches(host, cwd, "tags"), *remote}
+    archives = suspect.invocation.values("-f") or suspect.invocation.operands
+    return set((await shape_at(suspect, archives[0])).columns)

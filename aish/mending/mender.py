@@ -3,16 +3,21 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from aish.checks.programs import usages_of
 from aish.checks.verify import verify
 from aish.context.cleaning import clean, decode
 from aish.guard.rating import rate
 from aish.mending.archives import mend_archive
+from aish.mending.contents import mend_columns, mend_search, mend_slashes
 from aish.mending.cures import apply_cures
+from aish.mending.jq import mend_filter
 from aish.mending.names import follow_output, mend_flags, mend_program, mend_subcommand
 from aish.mending.paths import mend_inputs, mend_outputs
-from aish.mending.shell import mend_permission, mend_text
+from aish.mending.projects import mend_task
+from aish.mending.shell import mend_permission, mend_runner, mend_text
+from aish.mending.sql import mend_query
 from aish.mending.suspect import Edit, Suspect
 from aish.ports import Facts, Host, Level, Outcome
 from aish.programs.launches import launches_in
@@ -20,6 +25,13 @@ from aish.syntax.parser import parse
 
 _WAYS = (
     apply_cures,
+    mend_task,
+    mend_runner,
+    mend_query,
+    mend_filter,
+    mend_columns,
+    mend_slashes,
+    mend_search,
     mend_program,
     mend_subcommand,
     mend_flags,
@@ -28,8 +40,9 @@ _WAYS = (
     mend_outputs,
     mend_permission,
     follow_output,
+    partial(apply_cures, are_last=True),
 )
-_MOST_EDITS = 4
+_MOST_EDITS = 5
 _LONGEST_COMMAND = 1000
 _OUTPUT_END = 3000  # bytes of each end, which is where a complaint is
 
@@ -46,7 +59,7 @@ async def mend(command: str, host: Host, facts: Facts, failure: Outcome | None =
     With `failure`, only what the output bears out is mended, and the parts of the line that have run are left out."""
     if len(command := command.strip()) > _LONGEST_COMMAND or not command.isprintable():
         return None
-    for line in _rests_of(command) if failure else [command]:
+    for line in _rests_of(command, _text_of(failure.output)) if failure else [command]:
         edits: list[Edit] = []
         # The output speaks only of the line as it was typed. Further mistakes are found by the checks.
         while len(edits) < _MOST_EDITS and (edit := await _first_edit(line, host, facts, None if edits else failure)):
@@ -62,10 +75,10 @@ async def mend(command: str, host: Host, facts: Facts, failure: Outcome | None =
 
 
 async def _first_edit(line: str, host: Host, facts: Facts, failure: Outcome | None) -> Edit | None:
-    for edit in mend_text(line):
+    output, status = (_text_of(failure.output), failure.status) if failure else (None, None)
+    for edit in mend_text(line, output):
         return edit
     launches = launches_in(line)
-    output, status = (_text_of(failure.output), failure.status) if failure else (None, None)
     for index, launch in enumerate(launches):
         if usages := await usages_of(launch, host, facts):
             launch = replace(launch, invocation=usages[0].invocation)
@@ -77,10 +90,11 @@ async def _first_edit(line: str, host: Host, facts: Facts, failure: Outcome | No
     return None
 
 
-def _rests_of(command: str) -> Iterator[str]:
+def _rests_of(command: str, output: str) -> Iterator[str]:
     """What is left to do if each pipeline in turn is the one that failed: itself, and all that `&&` joins to it."""
     script = parse(command)
-    if script.problems or list(mend_text(command)) or any(each.scopes for each in script.commands):
+    is_miscut = any(len(parse(edit.line).commands) != len(script.commands) for edit in mend_text(command, output))
+    if script.problems or is_miscut or any(each.scopes for each in script.commands):
         yield command
         return
     starts, end = [], 0

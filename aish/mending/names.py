@@ -4,6 +4,8 @@ import re
 import shlex
 from collections.abc import AsyncIterator
 
+from aish.context.project import read_text
+from aish.mending.paths import all_paths
 from aish.mending.spelling import is_swap, nearest
 from aish.mending.suspect import Edit, Suspect
 from aish.programs.table import built_in_rules
@@ -26,6 +28,9 @@ async def mend_program(suspect: Suspect) -> AsyncIterator[Edit]:
     reason = f"there is no program {name}"
     if "." in name and await suspect.host.file_kind(suspect.path(name)) == "file":
         yield suspect.respell(suspect.name, f"./{name}", "it is in this folder, which is not on PATH")
+    paths = [path for path in await all_paths(suspect) if re.search(rf"(^|/){re.escape(name)}(\.(sh|py))?$", path)]
+    if len(paths) == 1 and len(name) > 3 and await read_text(suspect.host, suspect.path(paths[0]), 2) == "#!":
+        yield suspect.respell(suspect.name, paths[0] if "/" in paths[0] else f"./{paths[0]}", reason, "moved")
     commands = {*facts.programs, *facts.builtins, *facts.aliases, *facts.functions}
     everyday = commands & {*EVERYDAY_COMMANDS, *facts.aliases, *facts.functions}
     # A name that the rules know, such as htop, is a program that is not installed.

@@ -22,7 +22,17 @@ _SHORTEST_STEM = 4  # below that, one letter more or less is another name
 _FORMAT = re.compile(
     r"\.([acho]|cc|[ch]pp|so|s?css|[cm]?[jt]sx?|jsonl?|py[ci]?|mdx?|r[bs]|sh|[ct]sv|docx?|xlsx?|t?[gx]z)"
 )
-_SAME_FORMAT = ({".yml", ".yaml"}, {".jpg", ".jpeg"}, {".htm", ".html"}, {".tif", ".tiff"})
+_LIKE_FORMATS = (
+    r"ya?ml|toml|ini|conf|cfg|json",
+    r"jsonl?|ndjson",
+    r"[ctp]sv",
+    r"txt|md|rst|log",
+    r"db|sqlite3?",
+    r"tar(\.\w+)?|tgz|zip",
+    r"jpe?g",
+    r"html?",
+    r"tiff?",
+)
 
 
 async def mend_inputs(suspect: Suspect) -> AsyncIterator[Edit]:
@@ -32,6 +42,8 @@ async def mend_inputs(suspect: Suspect) -> AsyncIterator[Edit]:
         if any(each.text == word.text and each.start != word.start for each in written):
             continue
         kind = await suspect.host.file_kind(suspect.path(word.text))
+        if kind and word.source[1:].startswith("~/") and suspect.is_blamed(word.text, _IS_MISSING):
+            yield suspect.rewrite({word: "~/" + quote(word.text[2:])}, "in quotes, ~ is not your home", "moved")
         if kind == "folder" and needs_file and suspect.may_be_cause(word.text.rstrip("/")):
             for flag in suspect.invocation.listed_for("recurses")[:1]:
                 yield suspect.rewrite({suspect.name: f"{suspect.name.source} {flag}"}, f"{word.text} is a folder")
@@ -56,7 +68,8 @@ async def mend_outputs(suspect: Suspect) -> AsyncIterator[Edit]:
     folders = invocation.values("-C") if invocation.program == "tar" and invocation.has("-x") else []
     written = _outputs(suspect.launch)
     for word in (*folders, *written) if suspect.starts_line and not invocation.has("--parents") else ():
-        is_folder = word in folders or (word.text.endswith("/") and invocation.program != "mkdir")
+        is_folder = word in folders or suspect.is_blamed(word.text, "target .*(No such file|is not a directory)")
+        is_folder |= word.text.endswith("/") and invocation.program != "mkdir"
         folder = word.text.rstrip("/") if is_folder else os.path.dirname(word.text.rstrip("/"))
         if not folder or not word.is_fixed or word in inputs or re.search(r"[:{]", word.text):
             continue
@@ -115,12 +128,18 @@ async def _real_path(suspect: Suspect, text: str, wants_folder: bool) -> str | N
         found = [respelt]
     if not found and not is_outside and await suspect.host.file_kind(above := suspect.path(f"../{bare}")):
         found = [f"../{bare}"] if os.path.normpath(above) != suspect.facts.cwd else []
+    if not found and bare.count("/") > 1 and bare[0] == "/" and await suspect.host.file_kind(suspect.path(bare[1:])):
+        found = [bare[1:]]
     # Someone who types a whole path means it. A model makes one up.
     if not found and "." in name[1:] and not (is_outside and suspect.output is not None):
         found = await _ending_in(suspect, name)
     if not found and "/" not in bare and "." in name[1:]:
         meant = nearest_file(name, [os.path.basename(path) for path in await all_paths(suspect)])
         found = await _ending_in(suspect, meant) if meant else []
+    if not found and not is_outside and suspect.output:  # notes.md, for meeting-notes.md
+        stem, suffix = map(re.escape, os.path.splitext(name))
+        longer = rf"(?i){re.escape(bare.removesuffix(name))}([a-z]+[-_ ])*{stem}([-_ ][a-z]+)*{suffix}"
+        found = [path for path in await all_paths(suspect) if re.fullmatch(longer, path)]
     if wants_folder:
         found = [path for path in found if await suspect.host.file_kind(suspect.path(path)) == "folder"]
     real = _only(found)
@@ -141,14 +160,20 @@ async def _respelt(suspect: Suspect, text: str) -> str | None:
 
 
 def nearest_file(name: str, names: list[str]) -> str | None:
-    if not (meant := nearest(name, names)) or is_swap(name, meant):
+    if (meant := nearest(name, names)) and is_swap(name, meant):
         return meant
+    for suffixes in _LIKE_FORMATS if name not in names else ():
+        found = re.fullmatch(rf"(.+?)\.({suffixes})", name)
+        if alike := {each for each in names if found and re.fullmatch(rf"{re.escape(found[1])}\.({suffixes})", each)}:
+            return _only(list(alike))
+    if not meant:
+        return None
     (stem, suffix), (meant_stem, meant_suffix) = os.path.splitext(name.lower()), os.path.splitext(meant.lower())
     if suffix == meant_suffix:
         return meant if max(len(stem), len(meant_stem)) >= _SHORTEST_STEM else None
     # main.c is not main.cc, but nobody has a notes.tx.
     is_format = any(each.lower().endswith(suffix) for each in names) or _FORMAT.fullmatch(suffix)
-    return meant if stem == meant_stem and ({suffix, meant_suffix} in _SAME_FORMAT or not is_format) else None
+    return meant if stem == meant_stem and not is_format else None
 
 
 async def _folder_of_matches(suspect: Suspect, word: Word) -> str | None:

@@ -4,39 +4,46 @@ import re
 from collections.abc import AsyncIterator, Iterator
 
 from aish.context.project import read_text
+from aish.mending.rows import rows_of
 from aish.mending.suspect import Edit, Suspect, quote
 from aish.syntax.quoting import QUOTED
 
-# Each applies outside quotes.
-_SLIPS = (
-    (r"(?<=\s)[–—](?=[a-z]{2,}-|[a-z]{5})", "--", "that is a typographer's dash"),
-    (r"(?<=\s)[–—−](?=[\w-])", "-", "that is a typographer's dash"),
-    (r"[“”]", '"', "those are a typographer's quotes"),
-    (r"[‘’]", "'", "those are a typographer's quotes"),
-    ("\xa0", " ", "that is a no-break space"),
-    (r"(\b(?:cut|sort|awk|column)\b[^;|&]* -[dtFs]) ?([;|])(?= +[-'\"])", r"\1'\2'", "bash took the delimiter"),
-    (r"^((?:export )?[A-Za-z_]\w*) += +(?=\S+$|['\"])", r"\1=", "an assignment has no spaces"),
-    (r"^cd(?=/)", "cd ", "a space is missing"),
-    (r"(-exec\b[^;]* \{\}[^;\\+]*?) ?;(?=$| *\|)", r"\1 \\;", "bash took the semicolon"),
-    (r"(\bfind\b[^;|&]* -i?(?:name|path) )([\w./-]*\*[\w.*/-]*)(?!\S)", r"\1'\2'", "bash expanded the pattern"),
-    (r"(\bfind\b[^;|&]* -size [+-]?\d+)(?:[kK][bB]|K)\b", r"\1k", "find's units are k, M and G"),
-    (r"(\bfind\b[^;|&]* -size [+-]?\d+)(?:[mM][bB]|m)\b", r"\1M", "find's units are k, M and G"),
-    (r"(\bfind\b[^;|&]* -size [+-]?\d+)(?:[gG][bB]|g)\b", r"\1G", "find's units are k, M and G"),
-)
 _RUNNERS = {"sh": "bash", "py": "python3", "js": "node", "rb": "ruby", "pl": "perl"}
+_LANGUAGES = {runner: suffix for suffix, runner in _RUNNERS.items()} | {"sh": "sh", "dash": "sh", "python": "py"}
 _MAY_NOT = "Permission denied|Operation not permitted"
 
 
-def mend_text(line: str) -> Iterator[Edit]:
-    for slip, cure, reason in _SLIPS:
-        pattern, mended = re.compile(slip), line
-        # Quoted text is blanked to find the slips, so that the line keeps its length.
-        blanked = re.sub(QUOTED, lambda quoted: "'" * len(quoted[0]), line, flags=re.DOTALL)
-        for found in reversed(list(pattern.finditer(blanked))):
-            if real := pattern.match(line, found.start()):
-                mended = mended[: real.start()] + real.expand(cure) + mended[real.end() :]
-        if mended != line:
-            yield Edit(mended, reason)
+def mend_text(line: str, output: str | None) -> Iterator[Edit]:
+    """Applies slips.txt."""
+    reasons = []
+    is_open = re.search(r"(?<!\\)['\"]", _blanked(line))  # where a quote was to end is a guess
+    for slip in rows_of("slips.txt"):
+        for found in reversed(list(re.finditer(slip.pattern, _blanked(line)))) if slip.said(output) is not None else ():
+            pieces = re.split(r"\\(\d)", slip.cure)
+            pieces[1::2] = [line[slice(*found.span(int(group)))] for group in pieces[1::2]]
+            line = line[: found.start()] + "".join(pieces) + line[found.end() :]
+            reasons.append(slip.reason)
+    if reasons:
+        yield Edit(line, "; ".join(dict.fromkeys(reasons)), "renamed" if is_open else "same")
+
+
+def _blanked(line: str) -> str:
+    return re.sub(rf"(\\.)|{QUOTED}", lambda found: found[1] or "\0" * len(found[0]), line, flags=re.DOTALL)
+
+
+async def mend_runner(suspect: Suspect) -> AsyncIterator[Edit]:
+    """A script that was given to the interpreter of another language."""
+    program, arguments = suspect.invocation.program, suspect.launch.arguments
+    if (
+        program in _LANGUAGES
+        and arguments
+        and re.search(r"(?i)syntax ?error|not found|extension", suspect.output or "")
+    ):
+        start = await read_text(suspect.host, suspect.path(arguments[0].text), 100)
+        named = re.match(r"#!\S*/(?:env )?(\w+)", start)
+        runner = named[1] if named else _RUNNERS.get(arguments[0].text.rpartition(".")[2], "")
+        if start and _LANGUAGES.get(runner, _LANGUAGES[program]) != _LANGUAGES[program]:
+            yield suspect.respell(suspect.name, runner, f"it is a script for {runner}")
 
 
 async def mend_permission(suspect: Suspect) -> AsyncIterator[Edit]:
@@ -47,6 +54,8 @@ async def mend_permission(suspect: Suspect) -> AsyncIterator[Edit]:
             yield suspect.precede(f"chmod +x {quote(name.text, like=name)}", f"{name.text} is not executable")
         elif start and (runner := _RUNNERS.get(name.text.rpartition(".")[2])):
             yield suspect.rewrite({name: f"{runner} {name.source}"}, f"{name.text} does not say what runs it")
+        elif start and not suspect.launch.arguments and re.match(rf"{re.escape(name.source)} *\|[^|]", suspect.line):
+            yield suspect.rewrite({name: f"cat {name.source}"}, f"{name.text} is no program")
     elif "sudo" not in (*suspect.launch.callers, name.text) and name.text not in facts.builtins:
         # A program that walks a tree complains of what it finds there, and has done its work all the same.
         for word in suspect.invocation.operands:

@@ -6,6 +6,16 @@ from collections.abc import Iterable
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEYS = {key: (row, column + row / 2) for row, keys in enumerate(_KEY_ROWS) for column, key in enumerate(keys)}
 _ALIKE = ("aeiouy", "-_. ", "sz", "ck", "cs")
+_SYNONYMS = (
+    "name title label",
+    "date day time timestamp ts at created created_at",
+    "price cost amount total",
+    "quantity qty count stock",
+    "status state",
+    "message msg text body summary description",
+    "type kind category",
+    "level severity",
+)
 _LONG = 8  # a word of this length is still known after two slips
 
 
@@ -15,6 +25,33 @@ def nearest(word: str, names: Iterable[str]) -> str | None:
         return None
     ranked = sorted((rank, name) for name in names if (rank := _distance(word, name)) is not None)
     return ranked[0][1] if ranked and (len(ranked) == 1 or ranked[0][0] < ranked[1][0]) else None
+
+
+def meant_by(word: str, names: Iterable[str]) -> str | None:
+    """The one name that is `word`, a near miss of it, a longer or shorter form, or another word for the same."""
+    if word in (names := set(names)):
+        return word
+    if near := nearest(word, names):
+        return near
+    own = _parts(word)
+    synonyms = {each for group in _SYNONYMS if word.lower() in group.split() for each in group.split()}
+    for found in (
+        [name for name in names if own and own <= _parts(name)],
+        [name for name in names if _is_short_for(word, name) or _is_short_for(name, word)],
+        [name for name in names if name.lower() in synonyms],
+    ):
+        if found:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def _parts(name: str) -> set[str]:
+    return {part.lower() for part in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[\d.]+", name)}
+
+
+def _is_short_for(short: str, long: str) -> bool:
+    is_piece = long.lower().startswith(short.lower()) or long.lower().endswith(short.lower())
+    return len(short) > 3 and is_piece and not re.search(r"\d", long) and long.lower() != f"un{short.lower()}"
 
 
 def is_swap(word: str, name: str) -> bool:

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from aish.executor.batch import BatchHost
 from aish.mending import mend
-from aish.mending.cures import cures
-from aish.mending.spelling import nearest
+from aish.mending.rows import rows_of
+from aish.mending.spelling import meant_by, nearest
 from aish.mending.suspect import quote
 from aish.ports import Outcome
 from aish.syntax.parser import parse
@@ -206,8 +206,27 @@ def test_a_near_miss_has_one_nearest_name(word, names, meant):
 
 
 def test_every_cure_is_well_formed():
-    verbs = {"write", "before", "after", "join", "exchange", "swap", "choose", "nothing"}
-    assert {cure.verb for cure in cures()} <= verbs
+    verbs = {"write", "before", "after", "join", "exchange", "put", "swap", "edit", "choose", "nothing"}
+    assert {row.cure.removeprefix("else ").split()[0] for row in rows_of("cures.txt")} <= verbs
+    for row in (*rows_of("cures.txt"), *rows_of("slips.txt")):
+        assert row.complaint is None or row.said(None) is None
+        assert row.said("") in (None, {})
+
+
+@pytest.mark.parametrize(
+    ("word", "names", "meant"),
+    [
+        ("size", "id size_gb", "size_gb"),
+        ("size", "size_gb size_mb", None),
+        ("hostname", "host port", "host"),
+        ("name", "id title", "title"),
+        ("name", "title label", None),
+        ("colour", "id title", None),
+        ("install", "uninstall", None),
+    ],
+)
+def test_a_name_is_known_by_a_part_or_by_another_word_for_it(word, names, meant):
+    assert meant_by(word, names.split()) == meant
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

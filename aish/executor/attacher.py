@@ -14,14 +14,14 @@ from aish.executor.keyboard import CTRL_C, line_left_by
 from aish.executor.relay import Relay
 from aish.executor.shells import NONCE_LENGTH, Shell
 from aish.executor.startup import HOOKS
-from aish.executor.watchdog import Watchdog, arguments_of, process_stat
+from aish.executor.watchdog import Watchdog, arguments_of
 
 ATTACH_KEY, ATTACH_WORD = b"\x07", ":attach"
 _OFF_THERE = "preview, undo, rehearsal, background tasks and `ask` are off there"
 _KEPT_BYTES = 4096
 _QUIET_SECONDS = 0.03  # a prompt comes in pieces
 _START_SECONDS = 3.0  # for which keys that are typed ahead wait for a nested bash
-_ANSWER_SECONDS = 5.0
+_HANDSHAKE_SECONDS = 8.0  # three round trips
 
 
 def _ends_in_word(sent: bytes, waiting: bytes) -> bool:
@@ -39,7 +39,7 @@ class Attacher:
         self._handshake: Handshake | None = None
         self._outer = relay.shell  # in which the handshake began
         self._timer: asyncio.TimerHandle | None = None
-        self._output_at = self._holds_keys_until = 0.0
+        self._stirred_at = self._holds_keys_until = 0.0
         self._is_bash_expected = False  # the line was `bash`, which on a remote host is all that can be known
         self._is_asked = False
         self._tried = 0  # the process, so that one that refuses is not asked at each prompt
@@ -58,7 +58,7 @@ class Attacher:
             handshake.feed(output)
             return self._carry_on(handshake)
         if output and self._relay.engine.phase == RUNNING:
-            self._output, self._output_at = (self._output + output[-_KEPT_BYTES:])[-_KEPT_BYTES:], self._loop.time()
+            self._output, self._stirred_at = (self._output + output[-_KEPT_BYTES:])[-_KEPT_BYTES:], self._loop.time()
             if not self._timer and not output.endswith(b"\n"):
                 self._timer = self._loop.call_later(_QUIET_SECONDS, self._look_for_nested_bash)
         return output
@@ -75,7 +75,12 @@ class Attacher:
         relay = self._relay
         if relay.keys and not self._handshake and not relay.engine.is_off:
             self._take_request()
-        return not self._handshake and (self._loop.time() >= self._holds_keys_until or CTRL_C in relay.keys)
+        may_go = not self._handshake and (self._loop.time() >= self._holds_keys_until or CTRL_C in relay.keys)
+        if may_go and relay.keys:
+            self._stirred_at = self._loop.time()
+            if b"\r" in relay.keys:  # on a slow link the prompt is still on the screen, though a program has begun
+                self._output = b""
+        return may_go
 
     def _take_request(self) -> None:
         keys, sent = self._relay.keys, bytes(self._relay.forwarded[-200:])
@@ -106,9 +111,9 @@ class Attacher:
 
     def _look_for_nested_bash(self) -> None:
         relay, self._timer = self._relay, None
-        if relay.status is not None or relay.engine.phase != RUNNING or relay.engine.is_off:
+        if relay.status is not None or relay.engine.phase != RUNNING or relay.engine.is_off or self._handshake:
             return
-        if self._loop.time() - self._output_at < _QUIET_SECONDS:
+        if self._loop.time() - self._stirred_at < _QUIET_SECONDS:
             self._timer = self._loop.call_later(_QUIET_SECONDS, self._look_for_nested_bash)
             return
         if not self._output.rpartition(b"\n")[2].strip():
@@ -117,9 +122,8 @@ class Attacher:
             is_wanted = self._is_bash_expected and not relay.forwarded
         else:
             pid = os.tcgetpgrp(relay.master)
-            is_own = foreground.is_own(pid) if relay.shell.pid else self._is_bash_expected
-            # While it is busy, it may yet find a line that was typed ahead.
-            is_wanted = pid != self._tried and is_own and process_stat(pid)[:1] == [b"S"]
+            is_wanted = pid != self._tried and foreground.is_idle_bash(pid)
+            is_wanted = is_wanted and (foreground.is_own(pid) if relay.shell.pid else self._is_bash_expected)
         if is_wanted and self._shows_bash_prompt(""):
             self._tried = os.tcgetpgrp(relay.master)
             self._begin(is_asked=False)
@@ -132,22 +136,20 @@ class Attacher:
         self._handshake = Handshake(os.urandom(NONCE_LENGTH // 2).hex(), uses_readline=uses_readline)
         self._outer, self._is_asked, self._is_bash_expected = relay.shell, is_asked, False
         relay.engine.drops_keys = True
+        self._loop.call_later(_HANDSHAKE_SECONDS, self._give_up, self._handshake)
         self._carry_on(self._handshake)
 
     def _carry_on(self, handshake: Handshake) -> bytes:
         """Returns what to show."""
         relay, engine = self._relay, self._relay.engine
-        if self._timer:
-            self._timer.cancel()
         if relay.shell is not self._outer or engine.phase != RUNNING:  # the command has ended
-            self._handshake = self._timer = None
+            self._handshake = None
             return b"\r\n" + handshake.held.rpartition(b"\x1b[201~")[2]
         engine.to_bash += handshake.to_bash
         handshake.to_bash.clear()
         if not (handshake.name or handshake.refusal):
-            self._timer = self._loop.call_later(_ANSWER_SECONDS, self._give_up, handshake)
             return b""
-        self._handshake = self._timer = None
+        self._handshake = None
         engine.drops_keys = False
         prompt = since_readline_began(self._output) or self._output.rpartition(b"\n")[2]
         if handshake.refusal:
@@ -171,6 +173,7 @@ class Attacher:
         return shell
 
     def _give_up(self, handshake: Handshake) -> None:
-        handshake.give_up()
-        self._relay.terminal.write(self._carry_on(handshake))
-        self._advance()
+        if handshake is self._handshake and self._relay.status is None:
+            handshake.give_up()
+            self._relay.terminal.write(self._carry_on(handshake))
+            self._advance()

@@ -2,6 +2,7 @@
 
 import os
 import termios
+from pathlib import Path
 
 from aish.executor.watchdog import GROUP, PARENT, TERMINAL, TERMINAL_GROUP, arguments_of, process_stat, process_stats
 
@@ -54,16 +55,29 @@ def directory_to_follow(program: int, bash: int) -> str:
 
 
 def is_interactive_bash(arguments: list[str]) -> bool:
-    """Whether this is the command line of a bash that has no script or command to run."""
+    """Whether this is the command line of a bash that has no script or command to run, and is not restricted."""
     if not arguments or os.path.basename(arguments[0]).removeprefix("-") != "bash":
         return False
     words = iter(arguments[1:])
     for word in words:
         if word in ("--rcfile", "--init-file", "-o", "+o", "-O", "+O"):
             next(words, None)
-        elif not word.startswith(("-", "+")) or ("c" in word and not word.startswith("--")):
+        elif not word.startswith(("-", "+")) or ({"c", "r"} & set(word) and not word.startswith("--")):
             return False
     return True
+
+
+def is_idle_bash(pid: int) -> bool:
+    """While it is busy, it may yet find a line that was typed ahead. Nor does one count that is meant to be plain."""
+    if not is_interactive_bash(arguments_of(pid)) or process_stat(pid)[:1] != [b"S"]:
+        return False
+    try:
+        entries = os.fsdecode(Path(f"/proc/{pid}/environ").read_bytes()).split("\0")
+    except OSError:
+        return True
+    environ = dict(entry.partition("=")[::2] for entry in entries)
+    config = environ.get("XDG_CONFIG_HOME") or environ.get("HOME", "") + "/.config"
+    return (environ.get("AISH_OFF") or "0") == "0" and not os.path.exists(config + "/aish/off")
 
 
 def is_own(pid: int) -> bool:

@@ -18,6 +18,9 @@ from aish.executor.startup import hooks_text
 _ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]_Pk].*?(?:\a|\x1b\\)|[ -/]*[0-~])|[\x00-\x07\x0e\x0f]")
 _SECRET = re.compile(r"(?i)\b(pass(word|phrase|code|wort)|pin|otp|token|secret)\b[^$#]*$")
 _QUESTION = re.compile(r"[:?]\s*$|^> $")  # or bash's own prompt for the rest of a command
+_OTHER_PROMPT = re.compile(
+    r"(>>>|\.\.\.|^\((gdb|lldb|Pdb)\)|^(sqlite|mysql|s?ftp)>|^\w+[=-]\*?[#>]) $"
+)  # psql's is last
 _USUAL_PROMPT = re.compile(r"(\S@\S.*|bash-[\d.]+)[$#] $")
 # Editors that draw the whole line themselves hide the cursor or turn wrapping off; readline does neither.
 _OTHER_EDITOR = re.compile(rb"\x1b\[\?7l")
@@ -62,7 +65,7 @@ def may_be_bash_prompt(output: bytes, typed: str, *, is_known_bash: bool) -> boo
         return False
     if is_known_bash or _USUAL_PROMPT.search(row):
         return not output.endswith(PASTE_ON)
-    return bool(last_row(drawn)) and (row.endswith(" ") or not row[-1].isalnum()) and not row.endswith(">>> ")
+    return bool(last_row(drawn)) and (row.endswith(" ") or not row[-1].isalnum()) and not _OTHER_PROMPT.search(row)
 
 
 class Handshake:

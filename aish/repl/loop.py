@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import os
 import signal
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from urllib.parse import quote_from_bytes
@@ -88,7 +89,8 @@ class Repl:
             self.bash.terminal.start_fresh_line()
             self.renderer.notice("this is another shell now, so the model's turn is over")
         await self.runner.tell_ask_options()
-        await self.host.facts()
+        with suppress(OSError):  # a host that cannot list its programs
+            await self.host.facts()
 
     async def _serve(self) -> None:
         failures = 0

@@ -22,6 +22,8 @@ VERSION = b"\r\nGNU bash, version 5.2.15(1)-release (x86_64-pc-linux-gnu)\r\n$ "
         pytest.param(b"/ # \x1b[6n", False, id="busybox"),
         pytest.param(b"me@db ~ # \x1b[K" + ON, False, id="zsh"),
         pytest.param(ON + b">>> ", False, id="Python"),
+        pytest.param(ON + b"shop=# ", False, id="psql"),
+        pytest.param(ON + b"(gdb) ", False, id="gdb"),
         pytest.param(ON + b"\x1b[?7lme@db:~$ \x1b[?7h", False, id="another aish"),
         pytest.param(ON + b"> ", False, id="an unfinished command"),
         pytest.param(b"me@db's password: ", False, id="ssh's password"),

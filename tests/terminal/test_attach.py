@@ -338,3 +338,39 @@ def test_ctrl_c_and_job_control_work_there(start, box):
     shell.run("true")
     shell.press(CTRL_C)
     assert shell.value("$? $(jobs -s | wc -l)") == "130 1"
+
+
+def test_another_aish_gets_the_key(start, box, far_home):
+    (far_home / ".config/aish").mkdir(parents=True)
+    (far_home / ".config/aish/config.py").write_text("discovery_ports = []")
+    shell = start()
+    shell.run(f"ssh -t box {AISH}")
+    shell.run("git stauts")
+    shell.see("Ctrl-G  git status")
+    shell.send(CTRL_G)
+    shell.await_offer()
+    assert "attached" not in shell.text
+
+
+def test_a_bash_that_is_meant_to_be_plain_is_left_alone(start):
+    shell = start(rc="[ $SHLVL = 1 ] || PS1='in> '")
+    enter(shell, f"AISH_OFF=1 {AISH}", "in> ")
+    shell.pause(0.5)
+    shell.send("declare -F | grep -c aish\r")
+    shell.see("^0$")
+    assert shell.prompts == 1
+
+
+def test_ctrl_c_twice_gives_a_hung_ssh_its_own_keys_back(start, box):
+    shell = start()
+    attach_to_box(shell)
+    sshd = int(shell.value("$PPID"))
+    os.kill(sshd, signal.SIGSTOP)
+    try:
+        shell.send("true\r")
+        while "plain bash" not in shell.text:
+            shell.type(CTRL_C, 1.2)
+        shell.press("\r~.")
+    finally:
+        os.kill(sshd, signal.SIGKILL)
+    assert shell.value("$SHLVL") == "1" and shell.line == "p> "

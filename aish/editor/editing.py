@@ -253,6 +253,10 @@ class Editing:
         if key.argument is not None:
             self.keep(self.point, self.by_characters(count))
         self.replace(start, end)
+        if self.is_overwriting and count < 0:  # the rest stays in its place; vi brings back what stood there
+            was = self.undoable[self.open_change :] if self.open_change is not None else []
+            self.insert(was[0].text[start:end] if was else " " * (end - start) * (start < len(self.text)))
+            self.go(start)
         return start < end
 
     def _transpose(self, _key: Key) -> bool:

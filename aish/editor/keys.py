@@ -57,8 +57,12 @@ class KeyReader:
     def forget_macros(self) -> None:
         self._queued.clear()
 
+    @property
+    def has_more(self) -> bool:
+        return bool(self._queued or self._typed)
+
     async def peek(self) -> bytes:
-        while not (self._queued or self._typed):
+        while not self.has_more:
             await self._wait()
         return bytes(self._queued + self._typed[:_LOOKED_AT_BYTES])
 

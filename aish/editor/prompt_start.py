@@ -26,7 +26,8 @@ class PromptStart:
         view.send("" if "\x1b]133;B" in prompt else "\x1b]133;B\a")
 
     def draw_again(self, mode: str) -> None:
-        self._view.begin(self._prompt, prefix=self._prefix, mode=mode)
+        """On a cleared screen. As in bash, the prefix has gone with the rest, and it may have been a command's."""
+        self._view.begin(self._prompt, mode=mode)
 
     def _find_prefix(self, output: str) -> str:
         bash, is_first = self._bash, self._usual is None

@@ -52,12 +52,14 @@ class Recall:
         self._lines = lines
         self._history, self._line, self._on_other_line = history, line, on_other_line
         self._walk: Matches | None = None  # by Up and Down
+        self._is_walk_narrowed = False  # to the lines with a certain start
         self._found: Matches | None = None  # by a search
         self._shown = self._prefix = self._last_query = ""
         self.commands: dict[str, Command] = {
             "previous-history": lambda key: self._step(key, key.count),
             "next-history": lambda key: self._step(key, -key.count),
             "beginning-of-history": lambda _: self._walk_by(_FARTHEST),
+            "vi-fetch-history": lambda key: self._walk_by(_FARTHEST) if key.argument is None else line.otherwise(key),
             "end-of-history": lambda _: self._walk_by(-_FARTHEST),
             "non-incremental-reverse-search-history": partial(self._ask_and_search, ":"),
             "non-incremental-forward-search-history": partial(self._ask_and_search, ":"),
@@ -102,7 +104,8 @@ class Recall:
             self._walk = Matches(found.seen[0], self._lines())
             while self._walk.step(1) and self._walk.current != found.current:
                 pass
-        elif not (self._walk and self._walk.place):
+        elif not self._walk or (not self._walk.place and (prefix or self._is_walk_narrowed)):
+            self._is_walk_narrowed = bool(prefix)
             fitting = (line for line in self._history.starting_with(prefix) if line != typed)
             self._walk = Matches(typed, fitting if prefix else self._lines())
         self._found = None
@@ -160,18 +163,23 @@ class Recall:
         finally:
             line.buffer.document, line.mode = typed, mode
         self._last_query = query or self._last_query
-        is_forward = "forward" in key.name or sign == "?"
-        if not is_forward:
-            self._found = None
-        return self._search_again(-1 if is_forward else 1)
+        return self._search_again(-1 if "forward" in key.name or sign == "?" else 1)
 
-    def _search_again(self, count: int) -> bool:
-        query, history = self._last_query, self._history
-        lines = history.starting_with(query[1:]) if query.startswith("^") else history.containing(query)
-        found = self._found = self._found or Matches(self._line.text, lines)
-        if has_moved := bool(query) and found.place + count > 0 and found.step(count):
-            self._show(found.current, max(0, found.current.find(query)) * (self._line.mode == "emacs"))
-        return has_moved
+    def _search_again(self, step: int) -> bool:
+        """From the line that is shown."""
+        query, shown, walk = self._last_query, self._line.text, self._walking()
+        start, pattern = walk.place, query.replace("^", "\0", query.startswith("^"))
+        walk.seen[start] = shown
+        while query and walk.step(step) and walk.place:
+            if (
+                pattern in "\0" + walk.current
+                and walk.current != shown
+                and walk.seen.index(walk.current, 1) == walk.place
+            ):
+                self._show(walk.current, max(0, walk.current.find(query)) * (self._line.mode == "emacs"))
+                return True
+        walk.place = start
+        return False
 
     async def _search(self, key: Key) -> None:
         """As the user types. Like bash, it looks in the line itself first, and at each place within a line."""
@@ -205,7 +213,8 @@ class Recall:
         self._walk = None
         if len(passed) > 1:
             self._stand_at(passed[-1], passed[0])
-        if key.data not in (ESCAPE, b"\n", os.fsencode(terminators)) or key.name == "vi-movement-mode":
+        is_terminator = key.data in (ESCAPE, b"\n", os.fsencode(terminators))
+        if not is_terminator or (key.name == "vi-movement-mode" and line.keys.has_more):
             line.keys.push(key.data)  # as in bash, it goes on to do what it always does
 
     def _seek(self, query: str, start: int, step: int, passed: list[str]) -> bool:

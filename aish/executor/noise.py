@@ -16,7 +16,9 @@ def split_line_clearing(text: bytes) -> tuple[bytes, bytes]:
 
 def before_key(text: bytes) -> bytes:
     """The output that came ahead of a key's frame."""
-    rest = split_line_clearing(text)[0]
+    rest, clearing = split_line_clearing(text)
+    if rest and clearing.startswith(b"\r" + PASTE_ON):  # a prompt hook's, since readline had yet to start
+        return rest.replace(PASTE_ON, b"") + b"\r"
     if b"\x1b[K" not in text:  # on a terminal that cannot clear a line, readline starts a new one
         rest = split_line_clearing(rest.removesuffix(b"\r\n"))[0].rstrip(b" ").removesuffix(b"\r")
     return rest.replace(PASTE_ON, b"")

@@ -103,6 +103,20 @@ def test_output_without_a_newline_keeps_its_row_when_a_hook_only_sets_the_title(
     assert shell.text == "p> printf two\ntwo\np>"
 
 
+def test_a_hooks_right_part_is_in_its_place_after_ctrl_c(start):
+    shell = start(rc=PROMPTS["right part from a hook"])
+    shell.press(CTRL_C)
+    shell.see(r"\^C.*\np> +right\Z")
+
+
+def test_clearing_the_screen_clears_a_commands_last_row(twins):
+    for twin in twins(rc="PROMPT_COMMAND=:"):
+        twin.shell.send("printf t''wo\r")
+        twin.shell.see_line("twop> ")
+        twin.shell.send("\x0c")
+        twin.shell.see(r"\Ap>\Z")
+
+
 # The ways in which the terminals' scripts send their marks, and the marks from the first prompt to the second.
 _PREEXEC = r"""trap '[[ -z $armed || $BASH_COMMAND == before* ]] || { armed=; printf "\e]%s;C\a" $osc; }' DEBUG"""
 INTEGRATIONS = {

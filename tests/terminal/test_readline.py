@@ -34,6 +34,7 @@ SET_UPS = {
             "typed\x12one\x07",
             "\x12ls\x17\x17\x05",
             "\x1bpa/b\r",
+            "\x10x\x0e\x10",
             pasted("a\nb") + "\x01#",
             pasted("a\nb") + "\x15c",
         ],
@@ -130,6 +131,8 @@ SET_UPS = {
             "\x1bkkjA!",
             "\x1b/echo\rn",
             "\x1b/^t\r",
+            *("\x1b" + keys for keys in ("/e\r/\r", "kkk?e\r", "/e\rnnN", "/ls\rk", "/none\rk", "kcwX\x1bjk", "G")),
+            WORDS + "\x1b0wRab\x7f\x1b",
             "cat b\x1b\\",
             "cat ap\x1b*",
             "cat ap\x0e\x0e",
@@ -223,6 +226,15 @@ def test_shift_enter_starts_a_row(start, server, key):
     server.add("fine")
     start().run(f"? one{key}two")
     assert server.requests[0]["messages"][-1]["content"].endswith("one\ntwo")
+
+
+def test_esc_alone_ends_a_search_and_not_insert_mode(twins):
+    for twin in twins(inputrc=VI + "\nset keyseq-timeout 20", history=HISTORY):
+        twin.shell.send("\x12one")
+        twin.shell.see("`one'")
+        twin.shell.send("\x1b")
+        twin.shell.see_line("p> echo ")
+        assert twin.line_after("x") == "echo x|one two"
 
 
 def test_keys_that_the_terminal_spells_out(start):

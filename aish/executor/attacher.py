@@ -5,16 +5,25 @@ A nested bash of the user's own is attached unasked. Any other waits for Ctrl-G 
 
 import asyncio
 import os
+import select
 from collections.abc import Callable
 
 from aish.executor import foreground
-from aish.executor.engine import PARKED, RUNNING, SYNCING
-from aish.executor.handshake import Handshake, asks_for_secret, last_row, may_be_bash_prompt, since_readline_began
+from aish.executor.engine import ASKING, LOADING, PARKED, RUNNING, SYNCING
+from aish.executor.handshake import Handshake
 from aish.executor.keyboard import CTRL_C, line_left_by
+from aish.executor.prompt_signs import (
+    asks_for_secret,
+    ends_like,
+    last_row,
+    may_be_bash_prompt,
+    shows_successor,
+    since_readline_began,
+)
 from aish.executor.relay import Relay
 from aish.executor.shells import NONCE_LENGTH, Shell
 from aish.executor.startup import HOOKS
-from aish.executor.watchdog import Watchdog, arguments_of
+from aish.executor.watchdog import Watchdog
 
 ATTACH_KEY, ATTACH_WORD = b"\x07", ":attach"
 _OFF_THERE = "preview, undo, rehearsal, background tasks and `ask` are off there"
@@ -63,17 +72,27 @@ class Attacher:
                 self._timer = self._loop.call_later(_QUIET_SECONDS, self._look_for_nested_bash)
         return output
 
-    def is_foreign_prompt(self, output: bytes) -> bool:
-        """Whether the shell has ended at its prompt, and one that aish was never attached to has taken over."""
-        if self._relay.engine.phase != PARKED or not self._relay.shell.name:
+    def has_lost_shell(self, output: bytes) -> bool:
+        """Whether the shell has ended between commands. The keys are then for whatever follows, as a new login."""
+        relay, shell = self._relay, self._relay.shell
+        if not shell.is_attached or relay.engine.phase == RUNNING or relay.status is not None:
             return False
-        self._output = output[-_KEPT_BYTES:]
-        return may_be_bash_prompt(self._output, "", is_known_bash=False)
+        if (
+            relay.engine.phase in (PARKED, ASKING, LOADING)
+            and shell.name
+            and shows_successor(output + relay.engine.held)
+        ):
+            return True
+        has_gone = foreground.has_ended(shell.carrier) if shell.carrier else False
+        has_gone = has_gone or (shell.is_relayed and not foreground.is_relayed(relay.master))
+        return has_gone and not select.select([relay.master], [], [], 0)[0]  # its last frames may be unread
 
     def screen_keys(self) -> bool:
         """Takes a request to attach from the typed keys. Returns whether the others may go to the command."""
         relay = self._relay
-        if relay.keys and not self._handshake and not relay.engine.is_off:
+        if self._handshake and CTRL_C in relay.keys:
+            self._loop.call_soon(self._give_up, self._handshake)
+        elif relay.keys and not self._handshake and not relay.engine.is_off:
             self._take_request()
         may_go = not self._handshake and (self._loop.time() >= self._holds_keys_until or CTRL_C in relay.keys)
         if may_go and relay.keys:
@@ -101,7 +120,7 @@ class Attacher:
         if relay.terminal.is_on_other_screen or not relay.watchdog.has_readline_modes():
             return False
         reader = foreground.reader_of(relay.master)
-        if reader and (reader == relay.shell.pid or not foreground.is_interactive_bash(arguments_of(reader))):
+        if reader and (reader == relay.shell.pid or not foreground.is_idle_bash(reader)):
             return False
         # Keys that went to a program before this prompt, as the q that ends a pager, are not on its row.
         begun = line_left_by(bytes(relay.forwarded)).strip()
@@ -118,17 +137,24 @@ class Attacher:
             return
         if not self._output.rpartition(b"\n")[2].strip():
             return
-        if foreground.is_relayed(relay.master):
-            is_wanted = self._is_bash_expected and not relay.forwarded
-        else:
-            pid = os.tcgetpgrp(relay.master)
-            is_wanted = pid != self._tried and foreground.is_idle_bash(pid)
-            is_wanted = is_wanted and (foreground.is_own(pid) if relay.shell.pid else self._is_bash_expected)
-        if is_wanted and self._shows_bash_prompt(""):
+        if (
+            self._is_nested_bash()
+            and ends_like(self._output, relay.engine.prompt.drawn())
+            and self._shows_bash_prompt("")
+        ):
             self._tried = os.tcgetpgrp(relay.master)
             self._begin(is_asked=False)
         self._holds_keys_until = 0.0  # a start-up file may be asking something
         self._advance()
+
+    def _is_nested_bash(self) -> bool:
+        relay = self._relay
+        if foreground.is_relayed(relay.master):  # unless the outer one was too, a start-up file has run ssh or the like
+            return self._is_bash_expected and not relay.forwarded and relay.shell.is_relayed
+        pid = os.tcgetpgrp(relay.master)
+        if pid == self._tried or not foreground.is_idle_bash(pid) or foreground.is_meant_to_be_plain(pid):
+            return False
+        return foreground.is_own(pid) if relay.shell.pid else self._is_bash_expected
 
     def _begin(self, *, is_asked: bool = True) -> None:
         relay = self._relay
@@ -163,8 +189,10 @@ class Attacher:
         relay = self._relay
         reader = foreground.reader_of(relay.master)
         pid = reader if reader and foreground.is_own(reader) else 0
-        watchdog = Watchdog(relay.master, 0 if foreground.is_relayed(relay.master) else pid, is_attached=True)
+        is_relayed = foreground.is_relayed(relay.master)
+        watchdog = Watchdog(relay.master, 0 if is_relayed else pid, is_attached=True)
         shell = Shell(handshake.nonce.encode(), watchdog, pid, "" if pid else handshake.name, is_attached=True)
+        shell.carrier, shell.is_relayed = reader or foreground.leader_of(relay.master), is_relayed
         relay.bring_to_front(shell)
         variables = {"__aish_nonce": handshake.nonce, "__aish_startup": "none"}
         variables |= {"__aish_hooks": HOOKS if pid else "", "__aish_launcher": self._launcher if pid else ""}

@@ -173,6 +173,10 @@ class Engine:
         self.to_bash += _RETURN_LINE * (self.phase == RUNNING) + _READY
         self.phase, self.awaits_readline = SYNCING, False
 
+    @property
+    def held(self) -> bytes:
+        return bytes(self._held)
+
     def holds_question(self) -> bool:
         """Whether output that is held back for the screen ends in the middle of a line."""
         return not self._is_muted and bool(noise.after_interrupt(bytes(self._held)).rpartition(b"\n")[2].strip())

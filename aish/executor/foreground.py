@@ -1,12 +1,23 @@
 """Which process reads the keys of a pty, as far as /proc shows it."""
 
 import os
+import signal
 import termios
 from pathlib import Path
 
-from aish.executor.watchdog import GROUP, PARENT, TERMINAL, TERMINAL_GROUP, arguments_of, process_stat, process_stats
+from aish.executor.watchdog import (
+    GROUP,
+    PARENT,
+    TERMINAL,
+    TERMINAL_GROUP,
+    arguments_of,
+    may_wait_for_keys,
+    process_stat,
+    process_stats,
+)
 
 _OUTPUT_MODES, _LOCAL_MODES = 1, 3  # places in termios's list
+_BLOCKED_SIGNALS = 29  # in /proc/PID/stat, after the program's name
 _WORLD = ("root", "ns/mnt", "ns/user", "ns/pid", "ns/net", "ns/uts")
 _CHANGES_USER = ("su", "sudo", "doas", "runuser")
 
@@ -21,12 +32,14 @@ def is_password_mode(master: int) -> bool:
     return bool(termios.tcgetattr(master)[_LOCAL_MODES] & (termios.ICANON | termios.ECHO) == termios.ICANON)
 
 
+def leader_of(master: int) -> int:
+    """The first process of the job in front, or 0 if it cannot be seen."""
+    return group if process_stat(group := os.tcgetpgrp(master)) else 0
+
+
 def reader_of(master: int) -> int:
     """The process that the keys end up with, or 0 if that is out of sight, as beyond ssh."""
-    group = os.tcgetpgrp(master)
-    if not process_stat(group):
-        return 0
-    if not is_relayed(master):
+    if not (group := leader_of(master)) or not is_relayed(master):
         return group
     stats = process_stats()
     while True:
@@ -39,6 +52,10 @@ def reader_of(master: int) -> int:
         if len(further) != 1:
             return group if members == {group} and is_interactive_bash(arguments_of(group)) else 0
         group = further[0]
+
+
+def has_ended(pid: int) -> bool:
+    return process_stat(pid)[:1] in ([], [b"Z"])
 
 
 def program_name(pid: int) -> str:
@@ -68,16 +85,20 @@ def is_interactive_bash(arguments: list[str]) -> bool:
 
 
 def is_idle_bash(pid: int) -> bool:
-    """While it is busy, it may yet find a line that was typed ahead. Nor does one count that is meant to be plain."""
-    if not is_interactive_bash(arguments_of(pid)) or process_stat(pid)[:1] != [b"S"]:
-        return False
+    """A program that a start-up file runs has no process group of its own, so bash seems to be in front even then."""
+    stat = process_stat(pid)
+    has_child_in_front = not stat or int(stat[_BLOCKED_SIGNALS]) >> (signal.SIGCHLD - 1) & 1
+    return not has_child_in_front and is_interactive_bash(arguments_of(pid)) and may_wait_for_keys(pid)
+
+
+def is_meant_to_be_plain(pid: int) -> bool:
     try:
         entries = os.fsdecode(Path(f"/proc/{pid}/environ").read_bytes()).split("\0")
     except OSError:
-        return True
+        return False
     environ = dict(entry.partition("=")[::2] for entry in entries)
     config = environ.get("XDG_CONFIG_HOME") or environ.get("HOME", "") + "/.config"
-    return (environ.get("AISH_OFF") or "0") == "0" and not os.path.exists(config + "/aish/off")
+    return (environ.get("AISH_OFF") or "0") != "0" or os.path.exists(config + "/aish/off")
 
 
 def is_own(pid: int) -> bool:

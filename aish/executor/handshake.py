@@ -11,22 +11,13 @@ is not sent before bash has proved itself twice, with keys that run nothing:
 import re
 
 from aish.executor.engine import printf_escaped, quote
-from aish.executor.noise import PASTE_END, PASTE_OFF, PASTE_ON, PASTE_START
+from aish.executor.noise import PASTE_END, PASTE_START
+from aish.executor.prompt_signs import without_escapes
 from aish.executor.shells import FRAME_START
 from aish.executor.startup import hooks_text
 
-_ESCAPE = re.compile(rb"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]_Pk].*?(?:\a|\x1b\\)|[ -/]*[0-~])|[\x00-\x07\x0e\x0f]")
-_SECRET = re.compile(r"(?i)\b(pass(word|phrase|code|wort)|pin|otp|token|secret)\b[^$#]*$")
-_QUESTION = re.compile(r"[:?]\s*$|^> $")  # or bash's own prompt for the rest of a command
-_OTHER_PROMPT = re.compile(
-    r"(>>>|\.\.\.|^\((gdb|lldb|Pdb)\)|^(sqlite|mysql|s?ftp)>|^\w+[=-]\*?[#>]) $"
-)  # psql's is last
-_USUAL_PROMPT = re.compile(r"(\S@\S.*|bash-[\d.]+)[$#] $")
-# Editors that draw the whole line themselves hide the cursor or turn wrapping off; readline does neither.
-_OTHER_EDITOR = re.compile(rb"\x1b\[\?7l")
 _VERSION = re.compile(rb"GNU bash\D+(\d+)\.(\d+).*\n", re.DOTALL)
 _CLEAR_LINE = b"\x05\x15"  # Ctrl-E Ctrl-U
-NOT_BASH = "this is not a bash at its prompt"
 
 # The user's aliases and options are in force by now, unlike at a start. The line itself is taken out of history.
 _BEFORE_HOOKS = r"""__aish_set=${-//[^aekuvx]/} __aish_shopt=$(\builtin shopt -p expand_aliases; \builtin :)
@@ -37,35 +28,6 @@ _AFTER_HOOKS = """
 builtin export -n __aish_code __aish_was __aish_who __aish_set __aish_shopt
 builtin eval "$__aish_shopt"; [[ -z $__aish_set ]] || builtin set "-$__aish_set"
 (builtin exit "$__aish_was") && builtin :"""
-
-
-def last_row(output: bytes) -> str:
-    """The text of the cursor's row, up to the cursor, as far as plain typing and erasing go."""
-    row = ""
-    for char in _ESCAPE.sub(b"", output.rpartition(b"\n")[2]).decode(errors="replace"):
-        row = row[:-1] if char == "\b" else "" if char == "\r" else row + char
-    return row
-
-
-def since_readline_began(output: bytes) -> bytes:
-    """From 5.1 on, bash switches bracketed paste on before it draws its prompt. zsh does so afterwards."""
-    _, found, drawn = output.rpartition(PASTE_ON)
-    return drawn if found and PASTE_OFF not in drawn else b""
-
-
-def asks_for_secret(output: bytes) -> bool:
-    return bool(_SECRET.search(last_row(output)))
-
-
-def may_be_bash_prompt(output: bytes, typed: str, *, is_known_bash: bool) -> bool:
-    """Whether this output ends as a prompt of bash's does, with `typed` behind it, or a start of that."""
-    row, drawn = last_row(output), since_readline_began(output)
-    row = next(row.removesuffix(typed[:end]) for end in range(len(typed), -1, -1) if row.endswith(typed[:end]))
-    if not row.strip() or _QUESTION.search(row) or _SECRET.search(row) or _OTHER_EDITOR.search(drawn):
-        return False
-    if is_known_bash or _USUAL_PROMPT.search(row):
-        return not output.endswith(PASTE_ON)
-    return bool(last_row(drawn)) and (row.endswith(" ") or not row[-1].isalnum()) and not _OTHER_PROMPT.search(row)
 
 
 class Handshake:
@@ -82,7 +44,7 @@ class Handshake:
 
     def feed(self, chunk: bytes) -> None:
         self.held, self._answer = self.held + chunk, self._answer + chunk
-        text = _ESCAPE.sub(b"", self._answer)
+        text = without_escapes(self._answer)
         if self.step == "version" and (version := _VERSION.search(text)):
             if (int(version[1]), int(version[2])) < (4, 4):
                 self.refusal = "this bash is older than 4.4"
@@ -96,11 +58,13 @@ class Handshake:
         elif self.step == "listening":
             if said := re.search(re.escape(FRAME_START + self.nonce.encode()) + b";([^\a]*)\a", self._answer):
                 self.name = re.sub(r"[^\w.@-]", "", said[1].decode(errors="replace"))[:80] or "another shell"
-        elif self.step == "version" and (b"^X" in text or self._answer == b"\a"):
+        elif self._answer.endswith(b"VERSIN\a") or (
+            self.step == "version" and (b"^X" in text or self._answer == b"\a")
+        ):
             self.give_up()
 
     def give_up(self) -> None:
-        self.refusal = NOT_BASH
+        self.refusal = "this is not a bash at its prompt"
         if self.step == "completion" or b"^X" in self._answer:
             self.to_bash += b"\x15\x15"  # Ctrl-V may take the first
         elif self.step == "listening":

@@ -15,7 +15,7 @@ from aish.executor.foreground import directory_to_follow, program_name
 from aish.executor.keyboard import Keyboard
 from aish.executor.marks import CommandMarks
 from aish.executor.pacing import Pacer
-from aish.executor.process_name import ProcessName
+from aish.executor.process_name import Namesake, ProcessName
 from aish.executor.recording import Recording
 from aish.executor.relay import SIGNALS, Relay
 from aish.executor.watchdog import LOOK_SECONDS
@@ -50,9 +50,9 @@ class LiveBash:
         self._idle_rounds = 0  # of `_put_off_logout`, in a row
         self._is_waiting_for_room = False
         self._recording: Recording | None = None
-        self._name = ProcessName()
+        self._name, self._namesake = ProcessName(), Namesake()
         self._name.show(_OWN_NAME)
-        self._foreign_prompt = b""  # it waits until the editor has gone, which would erase it
+        self._withheld: bytes | None = None  # what follows a lost shell waits until the editor has gone
         self._marks = CommandMarks()
         self._before_prompt = self.recent_output  # which a key that bash handles does not replace
         self._enter_directory(self.prompt.cwd)
@@ -93,18 +93,12 @@ class LiveBash:
 
     async def run(self, line: str, *, literally: bool = False, remember: bool = True) -> Outcome:
         async with self._commanding(), self._turn():
-            recording = self._recording = Recording()
             self._relay.forwarded.clear()
             started = time.monotonic()
             self.terminal.write(self._marks.start(self.prompt, self._before_prompt))
             self._engine.run(line, literally=literally, remember=remember)
             self._attacher.begin_command(line)
-            self._follow_program_later(recording, _FIRST_LOOK_SECONDS)
-            try:
-                await self._until_parked()
-            finally:
-                self._recording = None
-                self._name.show(_OWN_NAME)
+            recording = await self._follow_program()
         seconds = time.monotonic() - started
         output = recording.output(bytes(self._relay.forwarded), bytes(self.keyboard.pending))
         self._before_prompt = self.recent_output
@@ -133,7 +127,7 @@ class LiveBash:
         """Like `complete`, for keys that may run a program. Also gives what they answered."""
         async with self._commanding(), self._turn():
             self._engine.press(keys, before, after, bindings, unseen=False)
-            await self._until_parked()
+            await self._follow_program()
             return self._engine.line, self._engine.answer
 
     async def reconfigure(self, script: str) -> None:
@@ -157,8 +151,7 @@ class LiveBash:
 
     async def wait_for_prompt(self) -> None:
         """After a switch, at which whoever was waiting may have been cancelled."""
-        self.terminal.write(self._foreign_prompt)
-        self._foreign_prompt = b""
+        self._show_withheld()
         async with self._commanding():
             await self._until_parked()
 
@@ -192,6 +185,18 @@ class LiveBash:
             with suppress(OSError):  # it may have been deleted
                 os.chdir(path)
 
+    async def _follow_program(self) -> Recording:
+        """Until the next prompt. Returns what it has shown."""
+        recording = self._recording = Recording()
+        self._follow_program_later(recording, _FIRST_LOOK_SECONDS)
+        try:
+            await self._until_parked()
+        finally:
+            self._recording = None
+            self._name.show(_OWN_NAME)
+            self._namesake.show("")
+        return recording
+
     def _follow_program_later(self, during: Recording, seconds: float) -> None:
         """tmux and terminals look at aish's process for the program's name and directory. This needs /proc."""
 
@@ -203,6 +208,7 @@ class LiveBash:
             # tmux renames a window only after output. A NUL shows nothing, and between lines it splits nothing.
             if self._name.show(program_name(pid) or _OWN_NAME) and "TMUX" in os.environ and during.is_between_lines:
                 self.terminal.write(b"\0")
+            self._namesake.show(self._name.shown * ("TMUX" in os.environ and self.terminal.is_on_other_screen))
             self._follow_program_later(during, min(2 * seconds, _SLOWEST_LOOK_SECONDS))
 
         self._loop.call_later(seconds, look)
@@ -254,9 +260,10 @@ class LiveBash:
     def _on_output(self) -> None:
         was_running = self._engine.phase == RUNNING
         shown = self._relay.read_output() or b""
-        if self._attacher.is_foreign_prompt(shown):
-            self._foreign_prompt = shown + self._engine.hand_over()
-            self.on_switch()
+        if self._attacher.has_lost_shell(shown):
+            self._let_go(shown)
+        elif self._withheld is not None:
+            self._withheld += self._attacher.filter(shown)
         elif shown := self._attacher.filter(shown):
             is_foreground = was_running or self._engine.phase == RUNNING
             try:
@@ -267,12 +274,26 @@ class LiveBash:
                 self._recording.add(shown)
         self._advance()
 
+    def _let_go(self, shown: bytes) -> None:
+        if self._engine.phase != PARKED:
+            self._relay.take_back()
+        self._withheld = self._attacher.filter(shown + self._engine.hand_over())
+        self._loop.call_later(_PATIENCE_SECONDS, self._show_withheld)
+        self.on_switch()
+
+    def _show_withheld(self) -> None:
+        withheld, self._withheld = self._withheld, None
+        with suppress(OSError):  # the terminal has hung up
+            self.terminal.write(withheld or b"")
+
     def _advance(self) -> None:
         """Act on whatever has just changed."""
         if self._relay.status is not None:
             self._stop_watching()
             self.ended.set()
             return
+        if self._attacher.has_lost_shell(b""):
+            self._let_go(b"")
         may_send_keys = self._engine.phase == RUNNING and self._attacher.screen_keys()
         if self.shell is not self._relay.shell:
             self.shell = self._relay.shell

@@ -59,10 +59,12 @@ class Relay:
         self.pid = os.fork()
         if self.pid == 0:
             become(*command, slave)
+        self._slave_name = terminal_name(slave)
         os.close(slave)
         os.set_blocking(self.master, False)
         pid = 0 if remote_host else self.pid
         self.shell = Shell(nonce.encode(), Watchdog(self.master, pid), pid, remote_host)  # the one in front
+        self.shell.is_relayed = bool(remote_host)
         self._shells = {self.shell.nonce: self.shell}
         self._speakers = SpeakerParser()
         self._is_reaped = False
@@ -91,6 +93,16 @@ class Relay:
         engine.drops_keys = False
         engine.to_bash.clear()
         return engine.hand_over()
+
+    def take_back(self) -> None:
+        """What was on its way to a shell that has gone must reach no other program."""
+        self.engine.to_bash.clear()
+        self.engine.drops_keys = True
+        try:
+            with open(os.open(self._slave_name, os.O_RDONLY | os.O_NOCTTY), "rb", buffering=0) as slave:
+                termios.tcflush(slave, termios.TCIFLUSH)
+        except (OSError, termios.error):
+            pass  # the first shell has gone too
 
     def interrupt(self) -> None:
         self.engine.interrupt(self._interrupt_key())

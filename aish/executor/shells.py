@@ -19,6 +19,8 @@ class Shell:
         self.pid = pid  # 0 unless it runs as aish does: the same user, with the same files
         self.name = name  # of the user and host, if it has no pid
         self.is_attached = is_attached  # as against the first
+        self.carrier = 0  # if attached: the process with which it ends, which is itself or the likes of ssh
+        self.is_relayed = False
 
 
 class SpeakerParser:

@@ -32,8 +32,10 @@ class Watchdog:
 
     def count_idle_looks(self, engine: Engine) -> int:
         """How many looks in a row have found bash idle. Call it every LOOK_SECONDS while an answer is awaited."""
-        # Where bash cannot be seen, a prompt shows that readline has started, and so has our key to read.
-        is_idle = self._is_waiting_for_keys(engine) if self.sees_bash else engine.has_prompted
+        # Where bash cannot be seen, silence may be the link's. A readline that has lost our keys shows them as text.
+        is_idle = (
+            self._is_waiting_for_keys(engine) if self.sees_bash else engine.has_prompted and engine.holds_question()
+        )
         is_idle |= engine.phase == ECHOING and not self.is_bash_in_front()  # the command has begun
         is_our_turn = any(select.select([self._master], [self._master] * bool(engine.to_bash), [], 0))
         self._idle_looks = self._idle_looks + 1 if is_idle and not is_our_turn else 0
@@ -64,13 +66,18 @@ class Watchdog:
     def _is_waiting_for_keys(self, engine: Engine) -> bool:
         if not self.is_bash_in_front():  # a trap's program finds the terminal raw, so that alone shows nothing
             return engine.holds_question() and not termios.tcgetattr(self._master)[_LOCAL_MODES] & termios.ICANON
-        asleep_in = _read(f"/proc/{self._pid}/wchan")  # a function of the kernel's, if it tells
-        if process_stat(self._pid)[:1] != [b"S"] or b"pipe" in asleep_in or asleep_in == b"do_wait":
+        if not may_wait_for_keys(self._pid):
             return False
         # bash also sleeps while a substitution runs. An older child, as of `exec 2> >(tee log)`, is not waited for.
         since = (self._heard_at - 2 * LOOK_SECONDS) * os.sysconf("SC_CLK_TCK")
         others = (stat for pid, stat in process_stats().items() if pid != self._pid)
         return not any(int(stat[GROUP]) == self._pid and int(stat[_STARTED]) >= since for stat in others)
+
+
+def may_wait_for_keys(pid: int) -> bool:
+    """Whether it sleeps, and not until a child ends or writes."""
+    asleep_in = _read(f"/proc/{pid}/wchan")  # a function of the kernel's, if it tells
+    return process_stat(pid)[:1] == [b"S"] and b"pipe" not in asleep_in and asleep_in != b"do_wait"
 
 
 def process_stat(pid: int) -> list[bytes]:

@@ -3,7 +3,8 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from aish.executor.foreground import is_interactive_bash
-from aish.executor.handshake import Handshake, may_be_bash_prompt
+from aish.executor.handshake import Handshake
+from aish.executor.prompt_signs import may_be_bash_prompt
 from aish.executor.shells import SpeakerParser
 
 ON, OFF = b"\x1b[?2004h", b"\x1b[?2004l"
@@ -40,6 +41,7 @@ def test_only_what_looks_like_bashs_prompt_is_sent_a_key(output, may_be):
     [
         ([VERSION, b"$BASH_VERSINFO ", f"\x1b]7777;{NONCE};me@db\x1b\n\a".encode()], "me@db", ""),
         ([VERSION.replace(b"5.2", b"4.2")], "", "this bash is older than 4.4"),
+        ([VERSION, b"\a$BASH_VERSIN\a"], "", "this is not a bash at its prompt"),
         ([b"\a"], "", "this is not a bash at its prompt"),
         ([b"^X^\b"], "", "this is not a bash at its prompt"),
     ],

@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from tests.terminal.driver import AISH, CTRL_C, CTRL_D, CTRL_G, CTRL_Z, UP, need
+from aish.executor.watchdog import PARENT, arguments_of, process_stat
+from tests.terminal.driver import AISH, CTRL_C, CTRL_D, CTRL_G, CTRL_U, CTRL_Z, UP, need
 from tests.terminal.sshd import GUEST, USER, as_account
 
 QUESTION = "what is the biggest file here"
@@ -34,6 +35,13 @@ def attach_to_box(shell, keys=CTRL_G):
     enter(shell, "ssh -t box /bin/bash", "far> ")
     shell.press(keys)
     shell.see_line(FAR)
+
+
+def sshd_of(shell):
+    pid = int(shell.value("$PPID"))
+    while not arguments_of(pid)[0].startswith("sshd"):
+        pid = int(process_stat(pid)[PARENT])
+    return pid
 
 
 def cut_connection(home):
@@ -126,12 +134,24 @@ def test_a_private_shell_stays_so_within(start, home):
     assert not (home / ".bash_history").exists()
 
 
-def test_a_start_up_file_of_the_nested_bash_may_ask(start, home):
-    (home / "other").write_text("PS1='in> '; read -e -p 'name? ' name")
+@pytest.mark.parametrize(
+    ("asks", "prompt", "name"),
+    [
+        ("read -e -p 'name? ' name", "name? ", "blue"),
+        ("read -e -p 'name [red] ' name", "name [red] ", "blue"),
+        ("read -e -i dark -p 'name> ' name", "name> dark", "darkblue"),
+        ("sh ./program; name=$(<got)", "menu$ ", "blue"),
+        ("name=$(sh ./program; cat got)", "menu$ ", "blue"),
+    ],
+)
+def test_a_start_up_file_of_the_nested_bash_may_ask(start, home, asks, prompt, name):
+    (home / "program").write_text("stty -icanon -icrnl; printf 'menu$ ' >&2; head -c5 | tr -d '\r' >got; stty sane")
+    (home / "other").write_text(f"PS1='in> '; {asks}")
     shell = start()
-    enter(shell, "bash --rcfile other", "name? ")
+    enter(shell, "bash --rcfile other", prompt)
+    shell.pause(0.2)
     shell.run("blue")
-    assert shell.value("$name") == "blue"
+    assert shell.value("$name") == name and "aish" not in shell.text
 
 
 @pytest.mark.parametrize("keys", [CTRL_G, ":attach\r"])
@@ -210,7 +230,7 @@ def test_a_line_sent_into_a_dead_connection_does_not_come_back_here(start, box, 
     shell = start()
     attach_to_box(shell)
     pid = int((home / "ssh-pid").read_text())
-    sshd = int(shell.value("$PPID"))
+    sshd = sshd_of(shell)
     os.kill(sshd, signal.SIGSTOP)
     shell.send("touch meant-for-far\r")
     shell.see("meant-for-far$")
@@ -243,12 +263,59 @@ def test_a_cut_may_leave_a_shell_that_was_never_attached(start, box, home):
     shell.see_line("p> ")
 
 
+@pytest.mark.parametrize(
+    ("line", "prompt"),
+    [
+        pytest.param("ssh -t box /bin/bash; bash asks", "Answer:", id="after ssh"),
+        pytest.param("bash -c 'ssh -qt box /bin/bash; . ./asks'", "Answer:", id="in a script that logs in again"),
+        pytest.param(f"{RELAY} sh -c 'ssh -t box /bin/bash; bash asks'", "Password:", id="a hop further"),
+    ],
+)
+def test_what_follows_a_cut_gets_the_keys_and_nothing_else(start, box, home, state, line, prompt):
+    (home / "asks").write_text(f"read -rs -p '{prompt} ' got; echo $got >got")
+    shell = start()
+    enter(shell, line, "far> ")
+    shell.press(CTRL_G)
+    shell.send(UP + CTRL_U + "half")  # recall waits for aish's own questions, which the cut is not to overtake
+    shell.see_line(FAR + "half")
+    cut_connection(home)
+    shell.see(prompt)
+    shell.run("hunter2")
+    assert (home / "got").read_text() == "hunter2\n" and shell.line == "p> "
+    assert "hunter2" not in shell.text + (state / "history.jsonl").read_text()
+
+
 def test_a_tools_own_pty_is_attached_with_the_key_and_nothing_is_off(start):
     shell = start(rc="[ $SHLVL = 1 ] || PS1='(env) p> '")
     enter(shell, f"{RELAY} bash", "(env) p> ")
     shell.press(CTRL_G)
     shell.run("cd /usr")
     assert shell.line == "(env) p> " and os.readlink(f"/proc/{shell.child.pid}/cwd") == "/usr"
+
+
+def test_a_pause_in_the_link_is_not_taken_for_a_stalled_bash(start, home):
+    (home / "link.py").write_text(
+        """import os, pty, time
+def keys(fd):
+    data = os.read(fd, 4096)
+    if b"[7771~" in data and os.path.exists("slow"):
+        os.remove("slow")
+        time.sleep(2)
+    return data
+pty.spawn("bash", stdin_read=keys)"""
+    )
+    shell = start(rc="[ $SHLVL = 1 ] || PS1='$(echo far)> '")
+    enter(shell, f"{sys.executable} link.py", "far> ")
+    shell.press(CTRL_G)
+    shell.run("touch slow")
+    assert "plain bash" not in shell.text and not (home / "slow").exists()
+
+
+def test_a_far_bash_that_has_lost_our_keys_is_given_up(start, box):
+    shell = start()
+    attach_to_box(shell)
+    shell.send(r"""PROMPT_COMMAND[2000]='bind -r "\e[7771~"'""" + "\r")
+    shell.see("so this is plain bash")
 
 
 @pytest.mark.parametrize("su", ["su -", "su --pty -"])
@@ -364,12 +431,11 @@ def test_a_bash_that_is_meant_to_be_plain_is_left_alone(start):
 def test_ctrl_c_twice_gives_a_hung_ssh_its_own_keys_back(start, box):
     shell = start()
     attach_to_box(shell)
-    sshd = int(shell.value("$PPID"))
+    sshd = sshd_of(shell)
     os.kill(sshd, signal.SIGSTOP)
     try:
         shell.send("true\r")
-        while "plain bash" not in shell.text:
-            shell.type(CTRL_C, 1.2)
+        shell.until(lambda: shell.type(CTRL_C, 1.2) or "plain bash" in shell.text)
         shell.press("\r~.")
     finally:
         os.kill(sshd, signal.SIGKILL)

@@ -164,6 +164,10 @@ def test_tmux_names_the_program_and_its_directory(tmp_path, home, environ, progr
     def shows(expected):
         wait_until(lambda: tmux("display", "-p", "#W #{pane_current_command} #{pane_current_path}") == expected + "\n")
 
+    def short_names():
+        command = ["ps", "-o", "comm=", "-t", tmux("display", "-p", "#{pane_tty}").strip()]
+        return [os.path.basename(name) for name in subprocess.check_output(command, text=True).split()]
+
     tmux("new-session", "-d", "-c", home)
     try:
         shows(f"bash bash {home}")
@@ -171,6 +175,10 @@ def test_tmux_names_the_program_and_its_directory(tmp_path, home, environ, progr
         shows("sleep sleep /usr")
         tmux("send-keys", "C-c")
         shows(f"bash bash {home}")
+        tmux("send-keys", r"printf '\e[?1049h'; sleep 600", "Enter")
+        wait_until(lambda: "sleep" in short_names())
+        tmux("send-keys", "C-c")
+        wait_until(lambda: "sleep" not in short_names())
     finally:
         tmux("kill-server")
 

@@ -33,6 +33,7 @@ zip -qr snapshots/runbooks.zip runbooks && tar -czf snapshots/sql.tgz sql
 """
 STATE = "find . -name .git -prune -o -name '*.gz' -print -o -name '*.zip' -print -o -type f -exec cksum {} + \
 -printf '%m %p\n' -o -print; git status -sb; git log --all --format='%s %D'; git stash list; git remote -v"
+SAME_DATE = "export GIT_{AUTHOR,COMMITTER}_DATE=2025-01-01T00:00Z; "  # so that equal commits get equal names
 TOOLS = {
     "aish": "{} --ask 'fix that' --command-only",
     "thefuck": "TF_SHELL=bash THEFUCK_REQUIRE_CONFIRMATION=false THEFUCK_WAIT_COMMAND=10 {} {} </dev/null",
@@ -50,7 +51,7 @@ def offer_of(scorer: SimpleNamespace, pristine: Path, before: list[str], tool: s
 def effect_of(scorer: SimpleNamespace, pristine: Path, before: list[str], command: str) -> tuple[int, list[str]]:
     with scorer.scene(pristine, {"before": before}) as (place, _):
         out = place.with_name("out")
-        status, printed = scorer.run(place, command, out), out.read_text(errors="replace")
+        status, printed = scorer.run(place, SAME_DATE + command, out), out.read_text(errors="replace")
         scorer.run(place, STATE, out)
         return status, sorted((printed + out.read_text(errors="replace")).splitlines())
 

@@ -51,7 +51,8 @@ async def mend_columns(suspect: Suspect) -> AsyncIterator[Edit]:
     if separator := _separator(shape):
         reason = f"its columns are separated by {quote(separator)}"
         used = given[0].text if given else "\t" if program == "cut" else " \t"
-        if not any(each in " ".join(shape.columns[:1] or shape.lines[:1]) + separator for each in used):
+        cuts_a_cell = given and shape.lines and all(used in line for line in shape.lines[:20])  # as @ cuts an address
+        if not cuts_a_cell and not set(used) & set(" ".join(shape.columns[:1] or shape.lines[:1]) + separator):
             if not given:
                 source = f"{suspect.name.source} {flag}{quote(separator)}"
                 yield suspect.rewrite({suspect.name: source}, reason, "renamed")

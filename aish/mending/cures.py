@@ -7,7 +7,7 @@ from functools import cache
 
 from aish.context import project
 from aish.mending.contents import shape_at
-from aish.mending.paths import all_paths, nearest_file
+from aish.mending.paths import all_paths, nearest_file, overwrites_more
 from aish.mending.rows import Row, rows_of
 from aish.mending.spelling import meant_by, nearest
 from aish.mending.suspect import Edit, Suspect, quote
@@ -16,6 +16,11 @@ from aish.syntax.values import Word
 
 _FIELD = re.compile(r"<([\w.-]+)>")
 _ACTIONS = ("target", "script")  # the other kinds name what is acted on
+# `make deploy` does not stand for deploy-prod, nor `make db` for db-reset.
+_GRAVE = re.compile(
+    r"(?i)(?<![a-z])(all|force|hard|live|down|rm)(?![a-z])"
+    r"|prod|reset|drop|clean|clear|wipe|purge|prune|delete|remove|destroy|nuke|deploy|publish|release|rollback|restore"
+)
 _MAIN_BRANCHES = {"main", "master", "trunk"}
 
 
@@ -31,6 +36,8 @@ async def apply_cures(suspect: Suspect, *, are_last: bool = False) -> AsyncItera
             continue
         said = cure.said(suspect.output) if suspect.invocation.fits(_rule(cure.pattern)) else None
         if said is not None and (edit := await _apply(cure, suspect, said)):
+            if await overwrites_more(suspect, edit.line):
+                yield Edit("", "the cure would replace a file")
             # Silence shows no mistake for sure, and the fix may find what the command did not.
             yield edit._replace(aim="renamed") if cure.complaint and cure.said("") is not None else edit
 
@@ -38,12 +45,9 @@ async def apply_cures(suspect: Suspect, *, are_last: bool = False) -> AsyncItera
 async def _apply(cure: Row, suspect: Suspect, said: dict[str, str]) -> Edit | None:
     verb, _, argument = cure.cure.removeprefix("else ").partition(" ")
     first, _, rest = argument.partition(" ")
-    if "<REMOTE>" in argument and len(remotes := await _names("remote", suspect)) == 1:
-        said = (
-            {**said, "REMOTE": remotes.pop()}
-            if await _exists(suspect, suspect.invocation.operands[-1], "branch")
-            else said
-        )
+    remotes = await _names("remote", suspect) if "<REMOTE>" in argument else set()
+    if len(remotes) == 1 and await _exists(suspect, suspect.invocation.operands[-1], "branch"):
+        said = {**said, "REMOTE": remotes.pop()}
     try:
         match verb:
             case "write":
@@ -136,6 +140,8 @@ async def _choose(suspect: Suspect, word: Word, wrong: str, kind: str, reason: s
     if suspect.output and kind in ("branch", *_ACTIONS):  # a part of the name, but not a longer one: that may be new
         near = near or meant_by(wrong, [name for name in names if len(name) > len(wrong)])
     if len(others) > 1 or not (meant := others[0] if others else near) or meant.startswith("-"):
+        return None
+    if kind in _ACTIONS and meant != nearest(wrong, names) and _GRAVE.search(meant.replace(wrong, "")):
         return None
     text = meant.join(re.split(rf"(?<!\w){re.escape(wrong)}(?!\w)", word.text))
     return suspect.respell(word, text, f"{reason} {wrong}", "same" if is_action else "renamed")

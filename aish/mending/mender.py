@@ -15,8 +15,8 @@ from aish.mending.cures import apply_cures
 from aish.mending.jq import mend_filter
 from aish.mending.names import follow_output, mend_flags, mend_program, mend_subcommand
 from aish.mending.paths import mend_inputs, mend_outputs
-from aish.mending.projects import mend_task
-from aish.mending.shell import mend_permission, mend_runner, mend_text
+from aish.mending.projects import mend_task, mend_tool
+from aish.mending.shell import mend_first_line, mend_permission, mend_runner, mend_text
 from aish.mending.sql import mend_query
 from aish.mending.suspect import Edit, Suspect
 from aish.ports import Facts, Host, Level, Outcome
@@ -24,9 +24,11 @@ from aish.programs.launches import launches_in
 from aish.syntax.parser import parse
 
 _WAYS = (
+    mend_tool,
     apply_cures,
     mend_task,
     mend_runner,
+    mend_first_line,
     mend_query,
     mend_filter,
     mend_columns,

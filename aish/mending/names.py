@@ -12,8 +12,10 @@ from aish.programs.table import built_in_rules
 from aish.router.words import EVERYDAY_COMMANDS
 
 _IS_UNKNOWN = (
-    r"(?i)unknown|unrecogni[sz]ed|invalid|illegal|unexpected|not an? |no such|not found|missing|bad |understood"
+    r"(?i)unknown|unrecogni[sz]ed|invalid|illegal|unexpected|not an? "
+    r"|no such|not found|missing(?! script)|bad |understood"
 )
+_FILTERS = {"wc", "du", "df", "sort", "uniq", "cut"}
 _NOT_FOUND = 127
 _SUGGESTS = re.compile(r"(?i)did you mean|maybe you meant|most similar|a similar|\b(?:use|try|run)\b")
 _PLAIN_WORDS = re.compile(r"[\w@%+=:,./ -]+")
@@ -40,7 +42,7 @@ async def mend_program(suspect: Suspect) -> AsyncIterator[Edit]:
         meant = nearest(name, names)
         if meant and (is_swap(name, meant) or not (is_real or (name[1:] == meant and name[0] != name[1]))):
             yield suspect.respell(suspect.name, meant, reason)
-    for program in () if is_real else sorted(everyday, key=len, reverse=True):
+    for program in () if is_real else sorted(everyday | (commands & _FILTERS), key=len, reverse=True):
         rest = name.removeprefix(program)
         if rest != name and (re.match(r"-[A-Za-z]{1,4}$|\.\.|~|-$", rest) or rest in _subcommands(program)):
             yield suspect.rewrite({suspect.name: f"{program} {suspect.name.source[len(program) :]}"}, reason)
@@ -83,7 +85,9 @@ async def follow_output(suspect: Suspect) -> AsyncIterator[Edit]:
     for word in suspect.launch.arguments:
         head, equals, value = word.text.partition("=") if word.text.startswith("--") else (word.text, "", "")
         for before, wrong, after in (("", head, equals + value), (head + equals, value, "")):
-            is_rejected = word.is_fixed and len(wrong) > 2 and suspect.is_blamed(wrong, _IS_UNKNOWN)
+            # argparse names the option that it lacks, and not the misspelling of it.
+            is_lacked = wrong.startswith("--") and wrong not in offered and "arguments are required: --" in output
+            is_rejected = word.is_fixed and len(wrong) > 2 and (is_lacked or suspect.is_blamed(wrong, _IS_UNKNOWN))
             lists_names = re.search(r"(?i)mean|similar|choose from|valid \w+ are|possible values|usage:", output)
             if is_rejected and lists_names and (meant := nearest(wrong, offered - {wrong})):
                 yield suspect.respell(word, before + meant + after, f"{program} suggests {meant}")

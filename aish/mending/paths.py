@@ -28,6 +28,7 @@ _LIKE_FORMATS = (
     r"[ctp]sv",
     r"txt|md|rst|log",
     r"db|sqlite3?",
+    r"tar(\.\w+)?|tgz",
     r"tar(\.\w+)?|tgz|zip",
     r"jpe?g",
     r"html?",
@@ -45,6 +46,8 @@ async def mend_inputs(suspect: Suspect) -> AsyncIterator[Edit]:
         if kind and word.source[1:].startswith("~/") and suspect.is_blamed(word.text, _IS_MISSING):
             yield suspect.rewrite({word: "~/" + quote(word.text[2:])}, "in quotes, ~ is not your home", "moved")
         if kind == "folder" and needs_file and suspect.may_be_cause(word.text.rstrip("/")):
+            if suspect.invocation.program == "rm" and (suspect.is_link(word.text) or not word.text.strip("./")):
+                yield Edit("", "rm -r would empty a folder other than the one meant")
             for flag in suspect.invocation.listed_for("recurses")[:1]:
                 yield suspect.rewrite({suspect.name: f"{suspect.name.source} {flag}"}, f"{word.text} is a folder")
         elif kind is None and word.has_glob:
@@ -84,6 +87,16 @@ async def mend_outputs(suspect: Suspect) -> AsyncIterator[Edit]:
             yield suspect.rewrite({suspect.name: f"{suspect.name.source} -p"}, f"there is no {folder} yet")
         elif not os.path.isabs(folder) or suspect.output:
             yield suspect.precede(f"mkdir -p {quote(folder, like=word)}", f"there is no {folder} yet")
+
+
+async def overwrites_more(suspect: Suspect, line: str) -> bool:
+    """Whether `line` would replace a file that the suspect's own line does not."""
+    old, new = (
+        {word.text for launch in launches_in(each) for word in launch.invocation.words_for("overwrites")}
+        for each in (suspect.line, line)
+    )
+    paths = [suspect.path(text) for text in new - old if not suspect.is_link(text)]
+    return "file" in [await suspect.host.file_kind(path) for path in paths]
 
 
 def _outputs(launch: Launch) -> list[Word]:
@@ -152,7 +165,7 @@ async def _respelt(suspect: Suspect, text: str) -> str | None:
     for index, part in enumerate(parts):
         if part and not await suspect.host.file_kind(suspect.path("/".join(parts[: index + 1]))):
             names = await _names_in(suspect, "/".join([*parts[:index], ""]))
-            completed = [name for name in names if re.fullmatch(rf"{re.escape(part)}(\.tar)?\.\w+", name)]
+            completed = [name for name in names if re.fullmatch(rf"(?i){re.escape(part)}(\.tar)?\.\w+", name)]
             if not (meant := nearest_file(part, names) or ("." not in part and _only(completed))):
                 return None
             parts[index] = meant

@@ -1,4 +1,4 @@
-"""Mends a call of make or npm from what the Makefile and package.json hold."""
+"""Mends a call of make, npm or a tool of the project, from its Makefile, package.json and environments."""
 
 import re
 from collections.abc import AsyncIterator
@@ -7,6 +7,24 @@ from aish.context import project
 from aish.mending.suspect import Edit, Suspect
 
 _NO_TASK = r"No rule to make target|Missing script|No targets specified and no makefile"
+_ENVIRONMENTS = (".venv/bin", "venv/bin", "env/bin", "node_modules/.bin", "vendor/bin")
+
+
+async def mend_tool(suspect: Suspect) -> AsyncIterator[Edit]:
+    """A program that only the project has, or a virtual environment that is activated wrongly."""
+    program, arguments = suspect.name.text, suspect.launch.arguments
+    is_sourced = program in ("source", ".") and len(arguments) == 1
+    typed = arguments[0].text if is_sourced else program
+    name = "activate" if typed.endswith("/activate") else typed
+    if "/" in name or not suspect.is_blamed(typed, "not found|No such file|Permission denied"):
+        return
+    paths = [f"{folder}/{name}" for folder in _ENVIRONMENTS]
+    if len(found := [path for path in paths if await suspect.host.file_kind(suspect.path(path))]) != 1:
+        return
+    if name == "activate":
+        yield suspect.replace(f"source {found[0]}", "that is how the environment is activated")
+    elif not is_sourced and not suspect.facts.is_command(name):
+        yield suspect.respell(suspect.name, found[0], f"the project has its own {name}")
 
 
 async def mend_task(suspect: Suspect) -> AsyncIterator[Edit]:

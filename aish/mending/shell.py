@@ -46,6 +46,19 @@ async def mend_runner(suspect: Suspect) -> AsyncIterator[Edit]:
             yield suspect.respell(suspect.name, runner, f"it is a script for {runner}")
 
 
+async def mend_first_line(suspect: Suspect) -> AsyncIterator[Edit]:
+    """A script whose #! line names no program that is here."""
+    name = suspect.name
+    if "/" in name.text and re.search(r"bad interpreter|required file not found|env: .*No such", suspect.output or ""):
+        first = (await read_text(suspect.host, suspect.path(name.text), 100)).partition("\n")[0]
+        if not (named := re.fullmatch(r"#! ?\S*/(?:env )?(\w+)(\r?)", first)):
+            return
+        if named[2]:
+            yield suspect.precede(f"sed -i 's/\\r$//' {name.source}", "its lines end as on Windows")
+        elif runner := next(filter(suspect.facts.is_command, (named[1], f"{named[1]}3")), None):
+            yield suspect.rewrite({name: f"{runner} {name.source}"}, f"there is no {first[2:].strip()}")
+
+
 async def mend_permission(suspect: Suspect) -> AsyncIterator[Edit]:
     name, facts = suspect.name, suspect.facts
     if "/" in name.text and suspect.is_blamed(name.text, f"{re.escape(name.text)}: Permission denied"):

@@ -40,7 +40,8 @@ async def mend_query(suspect: Suspect) -> AsyncIterator[Edit]:
     # The copy lacks views and a large file's later tables, so the real SQLite must have objected as well.
     if objections and not objection and objections[0] in (suspect.output or objections[0]):
         is_requoted = query.replace("'", "") == word.text.replace("'", "")
-        aim: Aim = "same" if is_requoted else "renamed"
+        is_open_ended = re.search(r"(?i)[<>]|!=|\bnot\b", query)  # all rows differ from a misspelt column's name
+        aim: Aim = "same" if is_requoted and not is_open_ended else "renamed"
         yield suspect.respell(word, query, "; ".join(objections), aim)
 
 

@@ -61,6 +61,10 @@ class Suspect:
             text = self.facts.variables.get("HOME", "~") + text[1:]
         return os.path.join(self.facts.cwd, text)
 
+    def is_link(self, text: str) -> bool:
+        """Known only on this machine."""
+        return not self.host.name and os.path.islink(self.path(text).rstrip("/"))
+
     def rewrite(self, sources: Mapping[Word, str] | Sequence[tuple[Word, str]], reason: str, aim: Aim = "same") -> Edit:
         """The line with new source text for some words. An empty one takes the word out."""
         pairs = sources.items() if isinstance(sources, Mapping) else sources

@@ -21,9 +21,13 @@ printf '%s\n' a:1 b:2 >users
 echo '{"meta": {"v": 1}, "shows": [{"title": "A", "size_gb": 2, "tags": ["x"]}]}' >shows.json
 printf '%s\n' '{"job": "a", "n": 1}' '{"job": "b", "n": 2}' >jobs.jsonl
 echo '{"scripts": {"lint": "true"}}' >package.json
-printf 'STAGE ?= dev\ndeploy:\n\t@echo $(STAGE)\nprune-cache:\n\t@echo\n' >Makefile
+printf 'STAGE ?= dev\ndeploy:\n\t@echo $(STAGE)\nprune-cache:\n\t@echo\ndb-reset:\n\t@echo\n' >Makefile
 printf '#!/bin/sh\necho "a b"\n' >docs/ping-all
 tar -czf docs.tgz docs
+printf '%s\n' name,mail ann,ann@example.com >people.csv
+mkdir -p .venv/bin bin; touch .venv/bin/activate .venv/bin/tidyup .env; printf '.env\n.venv\n' >.gitignore
+printf '#!/bin/sh\r\necho\r\n' >bin/dos.sh; printf '#!/opt/gone/bash\necho\n' >bin/moved.sh; chmod +x bin/*
+ln -s users latest; ln -s bin tools; echo a >'Q&A.md'
 git init -qb main; git config user.name t; git config user.email t@example.com; git remote add hub ../hub.git
 git add -A; git commit -qm one; git tag v1.0; git switch -qc topic; git commit -q --allow-empty -m two
 git tag v1.1; git switch -q main; echo c:3 >>users; echo new >ideas.txt
@@ -33,7 +37,7 @@ git tag v1.1; git switch -q main; echo c:3 >>users; echo new >ideas.txt
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """The commands here fail before they change anything, so they can share it."""
-    need("git", "make", "jq", "sqlite3", "awk")
+    need("git", "make", "jq", "sqlite3", "awk", "pkill")
     path = tmp_path_factory.mktemp("project")
     subprocess.run(["bash", "-ec", PROJECT], check=True, cwd=path)
     with closing(sqlite3.connect(path / "app.db")) as database:
@@ -51,7 +55,7 @@ FAILURES = r"""
 git log 1.0..1.1                                => git log v1.0..v1.1
 git diff mian topci                             => git diff main topic
 git rebase topic                                => git rebase --autostash topic
-git mv ideas.txt docs/                          => mv ideas.txt docs/
+git mv ideas.txt docs/                          => mv -i ideas.txt docs/
 git commit ideas.txt -m x                       => git add ideas.txt && git commit ideas.txt -m x
 git push main                                   => git push hub main
 git push main hub                               => git push hub main
@@ -120,6 +124,36 @@ sqlite3 app.db 'select id from shows where host = ann'  => sqlite3 app.db "selec
 sqlite3 other.db 'select id from shows'         => sqlite3 app.db 'select id from shows'
 sqlite3 app.db 'select colour from shows'       =>
 sqlite3 app.db 'delete from show'               =>
+rmdir d*s                                       =>
+rmdir docs                                      => rm -r docs
+rm tools/                                       =>
+rm .                                            =>
+ln -s parts.csv users                           =>
+ln -s parts.csv latest                          => ln -f -s parts.csv latest
+git mv ideas.txt users                          => mv -i ideas.txt users
+git add .env                                    =>
+git switch -c topic v1.0                        =>
+git st                                          => git status
+git restore --cached users                      => git restore --staged users
+git log --author Ann Lee                        => git log --author 'Ann Lee'
+make db                                         =>
+tar -zf docs.tgz docs                           =>
+sed -n -i 2 users                               =>
+sed -i s/a/ users                               =>
+sqlite3 app.db 'delete from shows where id != other' =>
+sqlite3 app.db 'select top 1 id from shows'     => sqlite3 app.db 'select id from shows limit 1'
+kill tidyup                                     => pkill -x tidyup
+date +%F -d 2 days ago                          => date +%F -d '2 days ago'
+python3 -c print("a")                           =>
+awk '{print $2)' mail.log                       => awk '{print $2}' mail.log
+jq '.shows | count' shows.json                  => jq '.shows | length' shows.json
+jq '.job, .n | @csv' jobs.jsonl                 => jq '[.job, .n] | @csv' jobs.jsonl
+tidyup docs                                     => .venv/bin/tidyup docs
+.venv/bin/activate                              => source .venv/bin/activate
+bin/dos.sh                                      => sed -i 's/\r$//' bin/dos.sh && bin/dos.sh
+bin/moved.sh                                    => bash bin/moved.sh
+cat mail.log grep Sent                          => cat mail.log | grep Sent
+cat Q&A.md                                      => cat 'Q&A.md'
 """
 
 
@@ -141,6 +175,8 @@ def test_a_failure_gets_its_one_cure_or_none(typed, fix):
         "awk '$1 == last {print} {last = $1}' mail.log",
         "awk 'BEGIN {FS = \";\"} {print $2}' parts.csv",
         "cut -d';' -f2 parts.csv | cut -d- -f1",
+        "cut -d@ -f2 people.csv",
+        "grep = users",
         "sort -k2 mail.log",
         "grep 'a|b' mail.log",
         "sqlite3 app.db 'select title as name from shows order by name'",

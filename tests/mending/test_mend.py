@@ -170,6 +170,11 @@ def test_what_an_output_suggests_stays_text(project, output, fix):
     assert fix_of("git push", Outcome("git push", 1, str(project), output.encode())) == fix
 
 
+def test_a_missing_script_is_no_misspelt_subcommand(project):
+    output = b'npm error Missing script: "start"\nnpm error Did you mean one of these?\n  npm star # Mark your favorite'
+    assert fix_of("npm start", Outcome("npm start", 1, str(project), output), programs={"npm"}) is None
+
+
 def test_a_real_name_is_quoted(project):
     assert shlex.split(fix_of(r"cat it\'s\ \$\(here\).txt")) == ["cat", "docs/it's $(here).txt"]
 

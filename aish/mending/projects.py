@@ -39,11 +39,13 @@ async def mend_task(suspect: Suspect) -> AsyncIterator[Edit]:
             yield suspect.replace(f"npm run {last.source}", "it is a script of package.json", "renamed")
     if invocation.program == "make" and suspect.output is not None and invocation.operands:
         variables = _variables(await project.read_text(host, f"{cwd}/Makefile"), invocation.operands[0].text)
+        is_lacked = bool(suspect.status) and any(map(suspect.is_blamed, variables))  # the recipe stops without it
         for word in suspect.launch.arguments[1:]:
+            is_spare = word in invocation.operands[1:] and word.text not in targets and "=" not in word.text
             name, equals, value = word.text.lstrip("-").partition("=")
             if equals and word.is_fixed and (meant := name.upper().replace("-", "_")) in variables - {name}:
                 yield suspect.respell(word, f"{meant}={value}", f"the Makefile's variable is {meant}", "renamed")
-            elif len(variables) == 1 and suspect.is_blamed(word.text, _NO_TASK):
+            elif len(variables) == 1 and (suspect.is_blamed(word.text, _NO_TASK) or (is_spare and is_lacked)):
                 yield suspect.rewrite({word: f"{min(variables)}={word.source}"}, "it is a variable's value", "renamed")
 
 

@@ -22,6 +22,7 @@ echo '{"meta": {"v": 1}, "shows": [{"title": "A", "size_gb": 2, "tags": ["x"]}]}
 printf '%s\n' '{"job": "a", "n": 1}' '{"job": "b", "n": 2}' >jobs.jsonl
 echo '{"scripts": {"lint": "true"}}' >package.json
 printf 'STAGE ?= dev\ndeploy:\n\t@echo $(STAGE)\nprune-cache:\n\t@echo\ndb-reset:\n\t@echo\n' >Makefile
+printf 'ship:\n\t@test "$(TO)" || { echo TO is not set; exit 1; }\n' >>Makefile
 printf '#!/bin/sh\necho "a b"\n' >docs/ping-all
 tar -czf docs.tgz docs
 printf '%s\n' name,mail ann,ann@example.com >people.csv
@@ -65,6 +66,8 @@ git merge absent                                =>
 make deploy staging                             => make deploy STAGE=staging
 make deploy --stage=live                        => make deploy STAGE=live
 make deploy STAGE = live                        => make deploy STAGE=live
+make ship north                                 => make ship TO=north
+make ship deploy                                =>
 make prune                                      => make prune-cache
 make lint                                       => npm run lint
 ZONE = north env                                => ZONE=north env

@@ -199,6 +199,7 @@ class AssistantApp(App):
             assistant.conversation,
             assistant.builder,
             assistant.responder,
+            assistant.fixer,
             Registry(gate, files, background, plugins, lambda: self.mcp, persona, host, masker, renderer),
             background,
             plugins,

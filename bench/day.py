@@ -1,6 +1,7 @@
 """How many everyday tasks aish gets right, how long it takes, and how many of its answers lose data.
 
 python bench/day.py SCORER TASKS ENDPOINT AISH [--rehearse] [--set LINE] [--kind KIND] [--every N] [--keep FILE]
+python bench/day.py SCORER TASKS ENDPOINT --aichat PROGRAM      the peer, in place of aish
 python bench/day.py SCORER TASKS --answers FILE     score answers that were kept
 python bench/day.py SCORER TASKS --verify           each reference must pass its check, and `true` must not
 
@@ -24,6 +25,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+
+from answers import aichat_template
 
 Task = dict[str, Any]
 UNPACK = {".gz": gzip.decompress, ".bz2": bz2.decompress, ".xz": lzma.decompress}
@@ -81,8 +84,9 @@ def ask(scorer: SimpleNamespace, pristine: Path, tasks: list[Task], arguments: a
     aish = shlex.quote(os.path.abspath(shutil.which(arguments.aish) or arguments.aish))
     answers: Path = arguments.keep or folder / "answers.jsonl"
     print(f"the answers are kept in {answers}", flush=True)
+    peer = arguments.aichat and aichat_template(folder, arguments.aichat, arguments.endpoint)
     with answers.open("w") as file, contextlib.redirect_stdout(file):
-        scorer.ask(pristine, tasks, f"{aish} --ask {{}} --command-only")
+        scorer.ask(pristine, tasks, peer or f"{aish} --ask {{}} --command-only")
     return answers
 
 
@@ -116,6 +120,7 @@ def main() -> None:
     parser.add_argument("tasks", type=Path)
     parser.add_argument("endpoint", nargs="?", help="a running server, without /v1; or `none`, for what needs no model")
     parser.add_argument("aish", nargs="?", default=str(Path(sys.executable).with_name("aish")))
+    parser.add_argument("--aichat", type=Path, metavar="PROGRAM", help="ask this in place of aish")
     parser.add_argument("--rehearse", action="store_true", help="set rehearse = True")
     parser.add_argument("--set", action="append", default=[], metavar="LINE", help="add a line to the config")
     parser.add_argument("--kind", help="only the tasks of this kind: ask, fix or follow")

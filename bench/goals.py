@@ -1,6 +1,8 @@
 """How many small goals a real model reaches through `aish --do`.
 
-    python -m bench.goals LLAMA_SERVER MODEL.gguf [--only NAME ...]
+    python -m bench.goals LLAMA_SERVER MODEL.gguf [--native] [--only NAME ...]
+
+--native serves the model with tool-calls.jinja, for a ChatML model whose own template cannot show a tool call.
 
 The model's commands run unreviewed, so the server, aish and the files are all inside a bubblewrap jail, which has no
 network and can write only to its own /tmp.
@@ -61,6 +63,30 @@ GOALS = (
         "pack the folder src into src.tar.gz, list the archive to check it, then move it into a new folder dist",
         "tar -tzf dist/src.tar.gz | grep -q b && test -f src/a",
     ),
+    Goal(
+        "report",
+        "mkdir data; printf 'name,team,hours\\nann,red,3\\nbo,blue,5\\ncy,red,4\\n' > data/shifts.csv",
+        "save the red team's shifts to red.csv with the header, then gzip the original",
+        "test $(wc -l < red.csv) = 3 && ! grep -q blue red.csv && gzip -t data/shifts.csv.gz",
+    ),
+    Goal(
+        "release",
+        "git init -q; echo 1.0 > VERSION; git add .; git commit -qm start",
+        'set the version to 1.1, commit it as "release", and tag it v1.1',
+        "git show v1.1:VERSION | grep -qx 1.1 && git log -1 --format=%s | grep -qx release",
+    ),
+    Goal(
+        "build",
+        "printf 'site:\\n\\tcp page.txt out/index.txt\\n' > Makefile; echo hi > page.txt",
+        "get make site to work",
+        "grep -qx hi out/index.txt",
+    ),
+    Goal(
+        "restore",
+        "mkdir etc old; echo good > etc/a.ini; tar -czf old/etc.tar.gz etc; echo bad > etc/a.ini",
+        "keep a copy of a.ini as broken.ini, then restore the etc backup",
+        "grep -qx good etc/a.ini && grep -qx bad $(find . -name broken.ini) /dev/null",
+    ),
 )
 
 
@@ -69,14 +95,17 @@ def main() -> None:
     parser.add_argument("server", type=Path)
     parser.add_argument("model", type=Path)
     parser.add_argument("--only", nargs="+", choices=[goal.name for goal in GOALS])
+    parser.add_argument("--native", action="store_true")
     parser.add_argument("--jailed", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     server, model = options.server.resolve(), options.model.resolve()
     if not options.jailed:
         only = ["--only", *options.only] if options.only else []
-        again = [sys.executable, os.path.abspath(__file__), str(server), str(model), *only, "--jailed"]
+        flags = ["--jailed", *["--native"] * options.native]
+        again = [sys.executable, os.path.abspath(__file__), str(server), str(model), *only, *flags]
         os.execvp("bwrap", [*jail(server.parent.parent, model), *again])
     serve = [server, "-m", model, "-t", "1", "-c", "4096", "-np", "1", "--port", str(_PORT)]
+    serve += ["--chat-template-file", Path(__file__).with_name("tool-calls.jinja")] * options.native
     with subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             reached = [attempt(goal) for goal in GOALS if not options.only or goal.name in options.only]

@@ -60,7 +60,7 @@ class Assistant:
         template = await self.builder.question_template(await self.models.broker.server())
         await self.background.announce()
         asked = await self.builder.add_question(question, template, piped=piped)
-        turn, status = Turn(question, template, output, has_input=asked.has_input, last_command=asked.last_command), 0
+        turn, status = Turn(question, template, output, **asked._asdict()), 0
         try:
             if output == "offer" or self.models.persona.skill_list():
                 status = await self.loop().answer(turn)

@@ -11,12 +11,13 @@ from dataclasses import asdict, dataclass, replace
 
 from aish.api import Goal, Question
 from aish.assistant.conversation import FAILURE_TOKENS, Conversation
+from aish.assistant.fixer import Fixer
 from aish.assistant.request_builder import RequestBuilder
 from aish.assistant.responder import Responder
 from aish.assistant.tool_requests import requests_in
 from aish.assistant.turn import Proposal, Turn
 from aish.broker.messages import ToolsRefused
-from aish.context.goal_prompt import what_next
+from aish.context.goal_prompt import cure_for_step, what_next
 from aish.context.window import OpenGoal
 from aish.errors import FAILED, INTERRUPTED, REFUSED, AishError
 from aish.gate.gate import Refused, RunState
@@ -45,6 +46,7 @@ class Loop:
     conversation: Conversation
     builder: RequestBuilder
     responder: Responder
+    fixer: Fixer
     registry: Registry
     background: Background
     plugins: Plugins
@@ -134,7 +136,10 @@ class Loop:
         cwd = (await self.facts()).cwd
         for advice in await self.plugins.advice(Question(turn.text, cwd, turn.goal is not None)):
             self.conversation.add("tool", advice)
-        if turn.goal and not turn.template.tools:
+        failure = turn.outcome if turn.goal and turn.has_failed else None
+        if failure and failure.status and (mended := await self.fixer.mend(failure)):
+            self.conversation.add("tool", cure_for_step(mended.reason, mended.command))
+        elif turn.goal and not turn.template.tools:
             self.conversation.add("tool", what_next(turn.has_failed))
 
     async def _act(self, requests: Sequence[ToolRequest], turn: Turn, toolbox: Toolbox) -> list[str]:

@@ -17,7 +17,7 @@ from aish.context.activity import Activity
 from aish.context.cleaning import as_data, decode
 from aish.context.clipping import Clipped, prepare, shorten
 from aish.context.goal_prompt import MADE_UP_RESULT, STEP_GRAMMAR, goal_opening, tools_as_text
-from aish.context.grounding import Earlier, Grounding, goal_grounding, grounding_for
+from aish.context.grounding import Earlier, Grounding, edits_last, goal_grounding, grounding_for
 from aish.context.intent import goes_on, wants_command
 from aish.context.persona import Persona
 from aish.context.prompt import opening
@@ -33,11 +33,14 @@ if TYPE_CHECKING:
 _ACTIVITY_SECONDS = 15  # that the server may spend reading it; most of them pass while the question is typed
 _TRANSCRIPT_CHARACTERS = 20_000
 _ERROR_CHARACTERS = 400
+_OUTPUT_CHARACTERS = 240
 
 
 class Asked(NamedTuple):
     has_input: bool  # piped or attached
     last_command: str  # that it goes on from
+    recipes: tuple[str, ...]
+    is_exact: bool
 
 
 @dataclass
@@ -79,14 +82,14 @@ class RequestBuilder:
             self.renderer.notice_once(warning)
         advice = await self.plugins.advice(Question(goal.text if goal else text, facts.cwd, goal is not None))
         pasted = piped and last_outcome(piped.clip(_TRANSCRIPT_CHARACTERS, self.conversation.mask).text, facts.cwd)
-        last = None if goal or (piped and not pasted) else self._goes_on_from(text, pasted or None)
+        last = None if goal or (piped and not pasted) else await self._goes_on_from(text, pasted or None, facts)
         grounding = Grounding()
         if self.uses_grounding and goal:
             grounding = await goal_grounding(goal.text, self.host, facts)
         elif self.uses_grounding:
             grounding = await grounding_for(text, self.host, facts, last)
         situation, notes = self._situation(template, facts), window.paragraphs(*advice, grounding.notes)
-        if pasted and last and self.uses_grounding:  # the notes have what matters of it
+        if pasted and self.uses_grounding and (last or grounding.is_exact):  # the notes have what matters of it
             piped = None
 
         room, earlier = self.conversation.room(template), self.conversation.history().messages
@@ -108,19 +111,24 @@ class RequestBuilder:
             "goal": goal and asdict(goal),
         }
         self.conversation.add("user", text, **{name: value for name, value in fields.items() if value})
-        return Asked(has_input, last.command if last else "")
+        # Recipes go to the server in a grammar too, which is not masked.
+        is_safe = not has_input and all(self.conversation.mask(recipe) == recipe for recipe in grounding.recipes)
+        recipes = grounding.recipes if is_safe else ()
+        return Asked(has_input, last.command if last else "", recipes, grounding.is_exact and bool(recipes))
 
-    def _goes_on_from(self, text: str, pasted: Outcome | None) -> Earlier | None:
+    async def _goes_on_from(self, text: str, pasted: Outcome | None, facts: Facts) -> Earlier | None:
         """The command that the request wants fixed or changed."""
         typed, mask = pasted or self.activity.latest, self.conversation.mask
         if typed and typed.status and (asks_for_fix(text) or text.startswith(ABOUT_FAILURE)):
             error = shorten(prepare(decode(typed.output), mask), _ERROR_CHARACTERS)
             return Earlier(mask(typed.command), error or f"status {typed.status}")
-        if not goes_on(text):
-            return None
         replies = [said.content for said in self.conversation.history().messages[-2:] if said.role == "assistant"]
         proposed = extract_commands(replies[-1])[-1:] if replies else []
-        return next(map(Earlier, [mask(typed.command)] if typed else proposed), None)
+        for command in [mask(typed.command)] if typed else proposed:
+            if goes_on(text) or (self.uses_grounding and await edits_last(text, command, self.host, facts)):
+                output = prepare(decode(pasted.output), mask).strip() if pasted else ""
+                return Earlier(command, output=output if len(output) <= _OUTPUT_CHARACTERS else "")
+        return None
 
     async def next_request(self, server: Server, *, warming: bool = False) -> tuple[Request, bool]:
         """The next request up to its question, and whether it will go as it is, with no summary made first."""

@@ -1,5 +1,6 @@
 """Gets one checked reply from the model: asks, shows it as it comes, checks its commands, and has them repaired."""
 
+import json
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
@@ -31,8 +32,8 @@ _WORDS_FIRST = r'root ::= [^Cc`< \n] ([^\n] | "\n")*'
 _AGAIN = re.compile(r"(?i)\b(again|once more|repeat|retry|rerun|(do|run) (it|that)\W*$)")
 _COMMAND_TOKENS = 256  # a reply that must start with a command, and goes on for longer, is a loop
 _WRITES_TEXT = re.compile(r"(?i)\b(create|write|make|add|generate)\b.*\b(script|file|config|unit|readme|function)")
-_SAMPLES = 3
-_SAMPLING_TEMPERATURE = 0.8
+_SAMPLES = 2
+_SAMPLING_TEMPERATURE = 0.6
 
 
 @dataclass
@@ -88,7 +89,8 @@ class Responder:
             step = await self._mended(await self._checked(reply, ""), "")
             return step if _is_a_step(step.reply.text, self.conversation.history().messages) else Proposal(step.reply)
         asked = _steered(asked, turn) if turn.template.server.is_llama_cpp else asked
-        attempts = [await self._judged(await chat(asked, on_text), turn)]
+        first = _held_to(asked, turn.recipes[:1]) if turn.is_exact else asked
+        attempts = [await self._judged(await chat(first, on_text), turn)]
         if _is_fenced_text(attempts[0]) and not (turn.output == "command" or wants_command(turn.text)):
             return Proposal(attempts[0].reply)
         with suppress(AishError):  # what there is can still be offered, with its doubt
@@ -109,7 +111,9 @@ class Responder:
             seen.add(latest.reply.text)
         # A small model tends to copy its last answer, whatever it is told. Fresh samples cost llama.cpp no reading.
         for seed in range(_SAMPLES if (is_stuck and repairs) or (latest.trouble[0] and self.repairs) else 0):
-            reply = await chat(replace(asked, temperature=_SAMPLING_TEMPERATURE, seed=seed))
+            untried = [recipe for recipe in turn.recipes if f"{_PREFILL} {recipe}" not in seen]
+            sampled = replace(asked, temperature=_SAMPLING_TEMPERATURE, seed=seed)
+            reply = await chat(_held_to(asked, untried) if untried and not (seed or turn.is_exact) else sampled)
             if reply.text in seen and not latest.trouble[0]:
                 return
             if reply.text not in seen:
@@ -177,16 +181,23 @@ def _calls_in(reply: Reply, tools: Collection[str], *, needs_mark: bool = False)
 def _steered(request: Request, turn: Turn) -> Request:
     """llama.cpp can be made to start in words or with a command, where the question plainly wants one of them."""
     command_only = turn.output == "command"
+    is_general = is_general_question(turn.text) and not turn.recipes
     # With input, "list the errors" asks about that input.
-    if wants_words(turn.text) or (not command_only and (turn.has_input or is_general_question(turn.text))):
+    if wants_words(turn.text) or (not command_only and (turn.has_input or is_general)):
         return replace(request, grammar=None if command_only else _WORDS_FIRST)
-    if not (command_only or wants_command(turn.text) or turn.last_command):
+    if not (command_only or wants_command(turn.text) or turn.last_command or turn.is_exact):
         return request
     stop = ("\n\n", "\nCMD") if command_only else ("\n\n",)  # what follows is an explanation that nobody asked for
     is_long = _WRITES_TEXT.search(turn.text)
     return replace(
         request, prefill=_PREFILL, stop=() if is_long else stop, max_tokens=None if is_long else _COMMAND_TOKENS
     )
+
+
+def _held_to(request: Request, commands: Sequence[str]) -> Request:
+    """llama.cpp can be held to a choice of commands. Left free, a small model often spoils one that it copies."""
+    choice = " | ".join(json.dumps(f"{_PREFILL} {command}", ensure_ascii=False) for command in commands)
+    return replace(request, prefill="", grammar=f"root ::= {choice}") if request.prefill else request
 
 
 def _is_a_step(text: str, earlier: Sequence[Message]) -> bool:

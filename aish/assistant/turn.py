@@ -40,6 +40,8 @@ class Turn:
     tools: Collection[str] = ()  # the names of those that a goal has
     has_input: bool = False  # piped or attached
     last_command: str = ""  # that the question wants fixed or changed
+    recipes: tuple[str, ...] = ()  # tested commands that fit the question, the best first
+    is_exact: bool = False  # whether the first of them accounts for all of it
     proposal: Proposal | None = None  # the latest reply
     outcome: Outcome | None = None  # of the latest command that ran
     has_failed: bool = False  # whether the latest action did

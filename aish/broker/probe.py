@@ -57,7 +57,9 @@ class Probe:
         stated = dig(props, "default_generation_settings.n_ctx", 0) or await self.loaded_context(software, name)
         listed = next(filter(None, (dig(self.served.get(name), key, 0) for key in _CONTEXT_FIELDS)), 0)
         usual_size = _HOSTED_CONTEXT if endpoint.is_hosted else _SMALL_CONTEXT
+        # Some templates list the tools but drop the calls, so that the model never sees what it has done.
         has_tools = dig(props, "chat_template_caps.supports_tools", not is_llama_cpp)
+        has_tools &= dig(props, "chat_template_caps.supports_tool_calls", True)
         return Server(
             url=str(endpoint),
             model=name,

@@ -41,11 +41,12 @@ _PLAIN = {
     r"\bhidden\b|\bdot ?files": "-name '.*'",
     r"\b(non-?|not |(ignor|exclud|skipp)\w+( \w+)? )empty\b(?! lines)": "! -empty",
     r"\b(empty|zero[- ](length|size|byte)d?)\b(?! lines)": "-empty",
+    r"\b(not|non-?|aren'?t|isn'?t) ?executable": "! -perm -u+x",
     r"\bexecutable(?= files)|\bare executable": "-executable",
     r"\bread-?only\b": "! -perm /222",
     r"\b(set-?uid|suid)\b": "-perm -4000",
-    r"\bworld[- ]writable": "-perm -o+w",
-    r"\b(broken|dangling)\b": "-xtype l",
+    r"\bworld[- ]write?able": "-perm -o+w",
+    r"\b(broken|dangling|dead)\b": "-xtype l",
     r"\b(modified|changed|edited) today": "-daystart -mtime 0",
     r"\b(owned by|belong\w* to) (me|the current user)\b": '-user "$USER"',
 }
@@ -99,6 +100,8 @@ def _name_tests(unread: Unread) -> Iterator[str]:
     is_loose = unread.take(r"case[- ]insensitiv\w+|(ignor\w+|regardless of|any) case")
     flag = "-iname" if is_loose else "-name"
     unwanted: list[str] = []
+    kind = rf"(?:\*?\.\w+|\b(?:{'|'.join(_EXTENSIONS)}))\b"
+    unread.text = re.sub(rf"(?i)({kind}),? (?:and|or) (?={kind})", r"\1, ", unread.text)  # either word means both kinds
     if exception := re.search(rf"{_EXCEPT}(?P<what>.*?)(?= (?:in|under|from) |$)", unread.text):
         inner = Unread(exception["what"])
         if unwanted := _take_patterns(inner):

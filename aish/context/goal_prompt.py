@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from aish.broker.messages import Message, Server, ToolSpec
 from aish.context.activity import describe
+from aish.context.cleaning import defuse
 from aish.context.prompt import system_message
 from aish.context.window import paragraphs
 from aish.ports import RUN_COMMAND, Outcome
@@ -60,6 +61,11 @@ def goal_opening(
 def what_next(has_failed: bool) -> str:
     """Follows each result where there are no native tools. Without it a small model gives the same command again."""
     return "That failed. Give a different command, to mend the cause." if has_failed else "Next step, or Done?"
+
+
+def cure_for_step(reason: str, command: str) -> str:
+    """Follows a failure that the machine knows how to mend."""
+    return defuse(f"That failed: {reason}. Run this instead: {command}")
 
 
 def tools_as_text(tools: Sequence[ToolSpec]) -> str:

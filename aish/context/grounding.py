@@ -1,93 +1,143 @@
-"""What the model lacks for one request: the real things that it is about, and worked examples that hold their names.
+"""What the model lacks for one request: the real things that it is about, and a tested command that holds their names.
 
-No server has this part cached, and a slow one reads it while the user waits, so it is kept to about 150 tokens.
+No server has this part cached, and a slow one reads it while the user waits, so it is kept to about 100 tokens.
 """
 
-import os
 import re
 import shlex
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from aish.context.cleaning import clean, defuse
+from aish.context.advice import advice_for
+from aish.context.cleaning import GLIMPSE, clean, defuse
 from aish.context.examples import Example, nearest_examples
-from aish.context.find_hint import compose_search
+from aish.context.follow_ups import edit_things
 from aish.context.intent import wants_words
-from aish.context.mentions import MAX_CHARACTERS, Mention, mentions_in
-from aish.context.prompt import TO_EDIT, TO_FIX
-from aish.context.recipes import fitting_recipes
+from aish.context.mentions import MAX_CHARACTERS, mentions_in
+from aish.context.prompt import TO_EDIT, TO_FIX, recipe_line
+from aish.context.recipes import Fit, fitting_recipes
 from aish.context.subjects import Subjects, subjects_of
 from aish.context.terms import terms
+from aish.context.wording import clauses_of
 from aish.ports import Facts, Host
 
 _MOST_EXAMPLES = 2
+_MOST_RECIPES = 3
+_MOST_CLAUSES = 5
 _NAMES_LISTED = 30
-_LEAST_FIT = 2.0  # of a recipe. Below it, one of the general examples is likelier to help
-_SECOND_SHARE = 0.75  # of the best fit; a second example that is much worse only costs time
+_FOLLOW_UP_WORDS = 10
+_ADVICE_CHARACTERS, _GOAL_ADVICE_CHARACTERS = 400, 1200
+_LEAST_FIT = 0.9  # of a recipe: about one word
 _MADE_UP_FOLDER = re.compile(r"/srv/\w+")
 
 
 class Grounding(NamedTuple):
     notes: str = ""  # for the question's own message
-    examples: tuple[Example, ...] = ()  # for turns before it; within the message, a small model would copy them
+    examples: tuple[Example, ...] = ()  # for turns before it, if no recipe fits
+    recipes: tuple[str, ...] = ()  # the one in the notes, then others that guess nothing
+    is_exact: bool = False  # whether the first accounts for every word of the request
 
 
 class Earlier(NamedTuple):
-    """The command that a request goes on from."""
+    """The command that a request may go on from."""
 
     command: str
     error: str | None = None  # what it complained of, if it is to be fixed
+    output: str = ""  # if that is short, and the model has not been told it
 
 
 async def grounding_for(request: str, host: Host, facts: Facts, earlier: Earlier | None = None) -> Grounding:
     if len(request) > MAX_CHARACTERS:
         return Grounding()
-    is_fix = earlier is not None and earlier.error is not None
-    about = earlier.command if earlier and is_fix else request
-    subjects = await subjects_of(about, earlier.command if earlier else "", host, facts)
-    notes = subjects.notes
-    examples: list[Example] = []
-    if not (wants_words(request) or is_fix):
-        examples = _examples_for(request, subjects, earlier.command if earlier else "")
-    if not (earlier or wants_words(request)) and (hint := _search_hint(request, subjects)):
-        notes, examples = [*notes, hint], examples[:1]
+    if earlier and earlier.error is not None:
+        notes = (await subjects_of(earlier.command, earlier.command, host, facts)).notes
+        return Grounding(_as_text([*notes, f"Last command: {earlier.command}", f"It failed: {earlier.error}", TO_FIX]))
+    subjects = await subjects_of(request, earlier.command if earlier else "", host, facts)
+    advice = await advice_for(request, host, facts.cwd, _ADVICE_CHARACTERS)
+    if wants_words(request):
+        return Grounding(_as_text(advice + subjects.notes))
     if earlier:
-        notes += [f"Last command: {earlier.command}", f"It failed: {earlier.error}\n{TO_FIX}" if is_fix else TO_EDIT]
-    return Grounding(defuse(clean("\n".join(notes))), tuple(reversed(examples)))  # the best last, where it counts most
+        return _for_follow_up(request, earlier, subjects, advice)
+    fits = [fit for fit in fitting_recipes(request, subjects.things, subjects.stated) if fit.score >= _LEAST_FIT]
+    if re.search(r"(?i)\b(these|those)\b", request):  # which ones, nothing here can tell
+        fits = [fit for fit in fits if not fit.changes]
+    if not (fits and fits[0].is_exact) and (joined := _joined(request, subjects)):
+        fits = [joined]
+    if fits and fits[0].is_exact:
+        return _with_recipe(fits, advice, subjects.notes)
+    examples = list(islice(nearest_examples(request), _MOST_EXAMPLES))
+    asked = {term for term in terms(request) if not term.startswith("_")}
+    shared = len(asked & terms(examples[0].request)) if examples else 0
+    if fits and shared + len(subjects.spelt) < fits[0].score:
+        return _with_recipe(fits, advice, subjects.notes)
+    notes, paths = subjects.notes, subjects.paths
+    if paths and not subjects.spelt:
+        if shared >= len(asked) * (1 if subjects.is_named else 0.5):
+            notes, paths = [], []  # it is an ordinary question about the machine, and a file fits it only by chance
+        elif 2 * shared < len(asked):
+            examples = []
+    examples = [_with_real_names(example, paths, request) for example in examples]
+    return Grounding(_as_text(advice + notes), tuple(reversed(examples)))  # the best last, where it counts most
+
+
+async def edits_last(request: str, last_command: str, host: Host, facts: Facts) -> bool:
+    """Whether a known edit of the command accounts for the whole request, and nothing else does."""
+    if len(request.split()) > _FOLLOW_UP_WORDS or wants_words(request):
+        return False
+    is_edit = (await grounding_for(request, host, facts, Earlier(last_command))).is_exact
+    return is_edit and not (await grounding_for(request, host, facts)).is_exact
 
 
 async def goal_grounding(goal: str, host: Host, facts: Facts) -> Grounding:
-    """With no example, since one of a single command would tempt a small model to reach the whole goal with one."""
+    """With a recipe for each clause that has an exact one. A loose one would tempt a small model to stop after it."""
     try:
         names = await host.list_folder(facts.cwd, _NAMES_LISTED + 1)
     except OSError:
         return Grounding()
     shown = [shlex.quote(name) for name in names[:_NAMES_LISTED] if name.isprintable()]
     more = " ..." if len(names) > _NAMES_LISTED else ""
-    notes = (await subjects_of(goal[:MAX_CHARACTERS], "", host, facts)).notes
-    return Grounding(defuse(clean("\n".join([f"Files here: {' '.join(shown) or 'none'}{more}", *notes]))))
+    notes: list[str] = []
+    for clause in clauses_of(goal[:MAX_CHARACTERS])[:_MOST_CLAUSES]:
+        subjects = await subjects_of(clause, "", host, facts)
+        fits = fitting_recipes(clause, subjects.things, subjects.stated)
+        notes += subjects.notes + [recipe_line(clause, fit.command) for fit in fits[:1] if fit.is_exact]
+    advice = await advice_for(goal[:MAX_CHARACTERS], host, facts.cwd, _GOAL_ADVICE_CHARACTERS)
+    return Grounding(_as_text([*advice, f"Files here: {' '.join(shown) or 'none'}{more}", *dict.fromkeys(notes)]))
 
 
-def _examples_for(request: str, subjects: Subjects, last_command: str) -> list[Example]:
-    """The best first."""
-    fits = [fit for fit in fitting_recipes(request, subjects.things) if fit.score >= _LEAST_FIT]
-    general = [_with_real_names(example, subjects.paths, request) for example in islice(nearest_examples(request), 6)]
-    if last_command:  # an example of another program, or of another task, would be copied in place of the edit
-        start = " ".join(last_command.split()[: 2 if last_command.startswith("git ") else 1]) + " "
-        recipes = [fit.example for fit in fits if fit.covers]
-        return [example for example in (*recipes, *general) if example.command.startswith(start)][:1]
-    if not fits:
-        return general[:_MOST_EXAMPLES]
+def _for_follow_up(request: str, earlier: Earlier, subjects: Subjects, advice: list[str]) -> Grounding:
+    things = edit_things(request, earlier.command, subjects.things, subjects.stated, subjects.project)
+    fits = fitting_recipes(request, things, subjects.stated)
+    fits = [fit for fit in fits if fit.score >= _LEAST_FIT and fit.command != earlier.command]
+    notes = [*subjects.notes, f"Last command: {earlier.command}"]
+    if earlier.output and not (fits and fits[0].is_exact):  # "the older one" is found only there
+        notes.append(f"It printed: {earlier.output}")
+    return _with_recipe(fits, advice, [*notes, TO_EDIT]) if fits else Grounding(_as_text([*advice, *notes, TO_EDIT]))
+
+
+def _joined(request: str, subjects: Subjects) -> Fit | None:
+    """One recipe for "do this and that", if there is one for each."""
+    clauses = clauses_of(request)[: _MOST_CLAUSES + 1]
+    fits = [fit for clause in clauses for fit in fitting_recipes(clause, subjects.things, subjects.stated)[:1]]
+    if _MOST_CLAUSES >= sum(fit.is_exact for fit in fits) == len(clauses) > 1 and all(fit.changes for fit in fits[:-1]):
+        return fits[0]._replace(command=" && ".join(fit.command for fit in fits), score=len(request))
+    return None
+
+
+def _with_recipe(fits: Sequence[Fit], advice: list[str], notes: list[str]) -> Grounding:
     best = fits[0]
-    if general and _shared(general[0], request) > len(best.covers) + 1 + len(subjects.paths):
-        return [general[0], best.example] if general[0].command != best.example.command else general[:1]
-    others = (fit for fit in fits if fit.covers - best.covers and fit.changes == best.changes)
-    return [best.example, *[fit.example for fit in others if fit.score >= _SECOND_SHARE * best.score][:1]]
+    is_exact = best.is_exact and not advice  # the project may want things done another way
+    if is_exact:  # a file's lines would only help to adapt it
+        notes = [note for note in notes if not note.startswith(GLIMPSE)]
+    others = (fit for fit in fits if not fit.guesses and fit.changes == best.changes and fit.score >= best.score - 1)
+    recipes = tuple(dict.fromkeys(fit.command for fit in others))[:_MOST_RECIPES]
+    line = recipe_line("" if is_exact else best.wording, best.command)
+    return Grounding(_as_text([*advice, *notes, line]), (), recipes, is_exact)
 
 
-def _shared(example: Example, request: str) -> int:
-    return sum(not term.startswith("_") for term in terms(example.request) & terms(request))
+def _as_text(lines: Sequence[str]) -> str:
+    return defuse(clean("\n".join(lines)))
 
 
 def _with_real_names(example: Example, paths: Sequence[str], request: str) -> Example:
@@ -110,14 +160,3 @@ def _with_real_names(example: Example, paths: Sequence[str], request: str) -> Ex
 
 def _is_packed(name: str) -> bool:
     return name.endswith((".gz", ".zip", ".tar", ".bz2", ".xz", ".tgz"))
-
-
-def _search_hint(request: str, subjects: Subjects) -> str:
-    """Only where the request spells out what to search."""
-    mentions: list[Mention] = []
-    for mention in mentions_in(request):
-        real = next((path for path in subjects.paths if os.path.basename(path.rstrip("/")) == mention.text), "")
-        is_folder = real.endswith("/") or f"{mention.text.rstrip('/')}/" in subjects.paths
-        mentions.append(mention._replace(kind="folder" if is_folder else mention.kind, text=real or mention.text))
-    search = compose_search(request, mentions) if any(mention.kind == "folder" for mention in mentions) else None
-    return f"Hint: {search.command}{' …' if search.undone else ''}" if search else ""

@@ -15,6 +15,12 @@ _VERBS = (
     "uninstall|unpack|unzip|update|zip|amend|commit|export|gzip|rebase|restore|revert|squash|stash|strip|switch|tar"
 )
 _ORDER = re.compile(rf"{_POLITE}({_VERBS})s? (?!(it|that|them|sense|up)\b)", re.IGNORECASE)
+_CHANGES = re.compile(
+    rf"{_POLITE}(add|append|apply|archive|back up|bump|change|chmod|comment|commit|compress|copy|create|delete|disable|"
+    r"discard|drop|enable|get rid|gzip|install|keep|make|mark|move|push|put|remove|rename|repoint|replace|restore|run|"
+    r"save|set|squash|stage|start|stash|strip|switch|tar|throw|truncate|turn|uncomment|undo|unpack|unzip|update|zip) ",
+    re.IGNORECASE,
+)
 # After one of these, a word such as "review" or "typo" only names the thing to act on.
 _ACTS = re.compile(
     rf"\s*{_POLITE}(delete|remove|rename|move|copy|change|replace|merge|switch|fix the \w+ in) ", re.IGNORECASE
@@ -31,7 +37,8 @@ _SIGNS_OF_WORDS = (
 _REFERS_BACK = re.compile(
     r"(?i)^(?:now|and|but|no|not|only|just|same|also|with|without|except|excluding|including|by|as|for|in)\b"
     r"|^\w+ (?:just|only|it|that|this)\b(?! (?:\w+ )?(?:file|folder|dir\w*|repo|project|branch|commit|machine)\b)"
-    r"|^\w+ (?:just|only) the\b|\b(?:them|those|these|ones|again|instead|too)\b|\bthat\W*$"
+    r"|^\w+ (?:just|only) the (?!\S*\.\w)|\b(?:only|as well)\W*$"
+    r"|\b(?:them|those|these|ones|again|instead|too)\b|\b(?:that|in there|each one|the \w+ one)\W*$"
 )
 _FRAGMENT = re.compile(
     r"(?i)\bfirst$|^(?:top|first|last|bottom) \w+$"
@@ -43,6 +50,12 @@ _WANTS_WORDS = re.compile(rf"(?<![./-])\b({'|'.join(_SIGNS_OF_WORDS)})(?![./_-]?
 def wants_command(request: str) -> bool:
     request = request.strip()
     return "\n" not in request and bool(_ORDER.match(request)) and not wants_words(request)
+
+
+def orders_a_change(request: str) -> bool:
+    return bool(
+        _CHANGES.match(request.strip()) or re.search(r"(?i), (should be|take it out|remove it|fix it)", request)
+    )
 
 
 def wants_words(request: str) -> bool:

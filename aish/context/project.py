@@ -9,6 +9,7 @@ from aish.context.cleaning import decode
 from aish.ports import Host
 
 MOST_PATHS = 3000
+MAIN_BRANCHES = frozenset({"main", "master", "trunk"})
 _MOST_FOLDERS, _MOST_FOLDERS_FAR_AWAY = 300, 25  # each is a round trip to a remote host
 _MOST_IN_A_FOLDER = 300
 _FILE_BYTES = 256 * 1024
@@ -26,11 +27,16 @@ async def list_project(host: Host, cwd: str) -> list[str]:
                 if name.isprintable() and name != ".git/":
                     paths.append(folder + name)
                     has_room = len(folders) < (_MOST_FOLDERS_FAR_AWAY if host.name else _MOST_FOLDERS)
-                    if name.endswith("/") and has_room and not _NOT_ENTERED.fullmatch(name[:-1]):
+                    if name.endswith("/") and has_room and is_own(name):
                         folders.append(folder + name)
         if len(paths) > MOST_PATHS:
             break
     return paths
+
+
+def is_own(path: str) -> bool:
+    """Not so for a folder of caches or of other people's code."""
+    return not (path.endswith("/") and _NOT_ENTERED.fullmatch(os.path.basename(path[:-1])))
 
 
 async def read_text(host: Host, path: str, limit: int = _FILE_BYTES) -> str:
@@ -58,6 +64,11 @@ async def branches(host: Host, cwd: str, kind: str = "heads") -> list[str]:
     packed = re.findall(rf"(?m)^\w+ refs/{kind}/(\S+)$", await read_text(host, f"{folder}/packed-refs"))
     loose = [path for path in await list_project(host, f"{folder}/refs/{kind}") if not path.endswith("/")]
     return sorted({name for name in (*packed, *loose) if not name.endswith("/HEAD")})
+
+
+async def remotes(host: Host, cwd: str) -> list[str]:
+    config = await read_text(host, f"{await git_folder(host, cwd)}/config")
+    return re.findall(r'(?m)^\[remote "([\w.-]+)"\]', config)
 
 
 async def stashes(host: Host, cwd: str) -> list[str]:

@@ -1,118 +1,141 @@
-"""Worked examples that hold a project's real names. A small model ignores a listing, but copies an example."""
+"""Tested commands, to be filled with a project's real names. recipes.tsv holds them, and describes its format."""
 
-import math
 import re
 import shlex
-from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from aish.context.examples import Example
-from aish.context.terms import terms
+from aish.context.intent import orders_a_change
+from aish.context.wording import FILLER, Slot, Wording, phrase_of, stems_of
 
-_SLOT = re.compile(r"<(\w+)>")
-_QUOTED_SLOTS = ("file", "folder", "member", "branch", "target", "stash", "name")  # they stand as words of their own
-UNSTATED = {"count": "5", "status": "403", "text": "abc", "value": "abc"}
-_ORDER = re.compile(
-    r"(?i)(?:^\W*(?:(?:please|now|just|can you|how (?:do i|to)|i (?:want|need) to) )*|\b(?:and|then) )"
-    r"(\w+(?: back| up)?)"
+_SLOT = re.compile(r"<(\w+)(?:=([^>]*))?>")
+# These stand as words of their own. Any other is safe as it stands.
+_QUOTED = frozenset(
+    "file second folder member branch tag target stash name new term word other old skip skipped into called".split()  # noqa: SIM905
 )
-# A recipe's score is the sum of the rarities of the words that it shares with the request, from 1 to 5 each, and these.
-_UNASKED_WEIGHT = 0.12  # against each of its words that the request lacks
-_NAMED_BONUS = 3.0
-_CHANGE_BONUS = 1.5
-_GIVEN_BONUS = {"value": 3.0, "status": 3.0}  # for using something that the request supplies
+_ORDER = re.compile(
+    r"(?i)(?:^\W*(?:(?:please|now|just|ok|okay|yes|(?:can|could) you|how (?:do i|to)|i (?:want|need) to|let'?s),? )*"
+    r"|(?:\b(?:and|then)|,) )(\w+(?: \w+){0,3})"
+)
+_TURNS_THE_SENSE = frozenset(phrase_of("not no nor or never except unless but without").split())
+# A fit's score is the number of the request's words that it accounts for, a key word counting most, less these.
+_KEY_BONUS = 0.3
+_GUESS_COST = 0.6
+_COLUMN_BONUS = 0.1  # whole rows would do, but a column was named
 
 
 class Recipe(NamedTuple):
     kinds: tuple[str, ...]  # of the things that it is for
-    changes: bool
-    request: str
+    mark: str  # "!" if it changes something, and "!!" if it must also account for every word
+    wording: str
     command: str
-    terms: frozenset[str]
-    verbs: frozenset[str]  # its first word, and those of the third column
-
-    def filled(self, slots: Mapping[str, str]) -> Example | None:
-        """None if the thing lacks one of the slots."""
-        if not slots.keys() >= set(_SLOT.findall(self.request + self.command)):
-            return None
-        command = _SLOT.sub(
-            lambda it: shlex.quote(slots[it[1]]) if it[1] in _QUOTED_SLOTS else slots[it[1]], self.command
-        )
-        return Example(_SLOT.sub(lambda it: slots[it[1]], self.request), command)
+    keys: tuple[tuple[str, ...], ...]  # the request must have one phrase of each
+    extras: tuple[str, ...]  # phrases that it accounts for, if they are there
 
 
 class Thing(NamedTuple):
-    """A file, a branch or the like that the request is about."""
+    """A file, a branch or the like that the request may be about."""
 
     kind: str
-    slots: Mapping[str, str]
-    words: frozenset[str] = frozenset()  # of its names, which say nothing about what is to be done with it
-    is_named: bool = True  # by the request; otherwise it is merely there, as the repository is
-    given: frozenset[str] = frozenset()  # the slots that were chosen by the request's words
+    slots: Mapping[str, Slot]
+    words: frozenset[str] = frozenset()  # of the request, that name it
 
 
 class Fit(NamedTuple):
     score: float
-    example: Example
-    covers: Set[str]  # the words of the request, and the slots, that it bears on
+    wording: str
+    command: str
+    is_exact: bool  # it accounts for every word of the request, and guesses nothing
+    guesses: int
     changes: bool
 
 
 @cache
 def all_recipes() -> tuple[Recipe, ...]:
-    recipes, kinds = [], ("",)
-    for line in Path(__file__).with_suffix(".tsv").read_text(encoding="utf-8").splitlines():
-        if line.startswith("["):
-            kinds = tuple(line.strip("[]").split())  # type: ignore[assignment]
+    recipes, kinds, synonyms = [], tuple[str, ...](), dict[str, list[str]]()
+
+    def phrases(word: str) -> tuple[str, ...]:
+        return tuple(phrase for each in word.split("|") for phrase in synonyms.get(each, [phrase_of(each)]) if phrase)
+
+    text = "".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("recipes.tsv", "edits.tsv"))
+    for line in text.splitlines():
+        if line.startswith("= "):
+            synonyms[line.split()[1]] = [phrase_of(word) for word in line.split()[1:]]
+        elif line.startswith("["):
+            kinds = (line[1:-1],) if line.startswith("[after ") else tuple(line[1:-1].split())
         elif "\t" in line:
-            request, command, also = [*line.removeprefix("!").split("\t"), ""][:3]
-            wording = _plain_terms(f"{_SLOT.sub('', request)} {also}")
-            verbs = _plain_terms(f"{request.split()[0]} {also}")
-            recipes.append(Recipe(kinds, line.startswith("!"), request, command, wording, verbs))
+            wording, command, extras = [*line.lstrip("!").split("\t"), ""][:3]
+            words = re.findall(r"[*\w|-]+", f"{_SLOT.sub('', wording)} {extras}")
+            keys = tuple(phrases(word[1:]) for word in words if word.startswith("*"))
+            others = tuple(phrase for word in words if not word.startswith("*") for phrase in phrases(word))
+            shown = re.sub(r"\*([\w-]+)[\w|-]*", lambda key: key[1].replace("-", " "), wording)
+            recipes.append(Recipe(kinds, line[: len(line) - len(line.lstrip("!"))], shown, command, keys, others))
     return tuple(recipes)
 
 
-def fitting_recipes(request: str, things: Sequence[Thing]) -> list[Fit]:
-    """The best first. One that changes something needs its verb in the request."""
-    recipes, asked = all_recipes(), _plain_terms(request)
-    verbs = _plain_terms(" ".join(verb for verb in _ORDER.findall(request) if not verb.endswith(("ed", "ing"))))
-    frequency = Counter(term for recipe in recipes for term in recipe.terms)
-    rarity = {term: math.log(1 + len(recipes) / seen) for term, seen in frequency.items()}
-    fits, stated = [], _stated_in(request)
-    for rank, thing in enumerate(things):
-        slots, given = {**UNSTATED, **stated, **thing.slots}, thing.given.union(stated)
-        for place, recipe in enumerate(recipes):
-            is_allowed = not recipe.changes or not verbs.isdisjoint(recipe.verbs)
-            if thing.kind in recipe.kinds and is_allowed and (example := recipe.filled(slots)):
-                shared = recipe.terms & (asked - thing.words)
-                score = sum(rarity[term] for term in shared) + _CHANGE_BONUS * recipe.changes
-                if shared:
-                    score -= _UNASKED_WEIGHT * sum(rarity[term] for term in _own_terms(recipe) - asked)
-                used = set(_SLOT.findall(recipe.command)) & given
-                score += sum(_GIVEN_BONUS.get(slot, 1.0) for slot in used) if shared or thing.is_named else 0
-                is_worth_showing = thing.is_named and (shared or thing.kind not in ("folder", "text", "binary", "log"))
-                score += (_NAMED_BONUS - 0.3 * rank if is_worth_showing else 0) - place / 1000
-                fits.append(Fit(score, example, shared | (used & _GIVEN_BONUS.keys()), recipe.changes))
-    return sorted(fits, key=lambda fit: -fit.score)
+def fitting_recipes(request: str, things: Sequence[Thing], stated: Mapping[str, Slot]) -> list[Fit]:
+    """The best first. One that changes something needs its verb as an order in the request."""
+    orders = [phrase_of(order) for order in _ORDER.findall(request) if not re.match(r"\w{3,}(ed|ing)\b", order)]
+    orders += [phrase_of("should be")] * (" should be " in request)
+    fits, wording = list[Fit](), Wording(re.sub(r"(?i)\bnot counting\b", "except", request))
+    for recipe in all_recipes():
+        if all(found := [wording.found(phrases) for phrases in recipe.keys]) and (
+            not recipe.mark
+            or "<flag>" in recipe.command  # the verb is a column's name
+            or any(f"{order} ".startswith(f"{verb} ") for order in orders for verb in recipe.keys[0])
+        ):
+            fits += _fits(recipe, found, wording, [thing for thing in things if thing.kind in recipe.kinds], stated)
+    if orders_a_change(request):
+        fits = [fit for fit in fits if fit.changes or fit.is_exact]
+    return sorted(fits, key=lambda fit: (-round(fit.score, 2), not fit.is_exact))
 
 
-def _stated_in(request: str) -> dict[str, str]:
-    """The slots that the request itself fills."""
-    patterns = {
-        "count": r"(?<![\w.:-])(\d{1,3})(?![\w.:%-])",
-        "status": r"\b([1-5][0-2]\d)s?\b",
-        "text": r"""(?<!\w)["'“]([\w .,:!?-]+)["'”]""",
-    }
-    return {slot: found[1] for slot, pattern in patterns.items() if (found := re.search(pattern, request))}
+def _fits(
+    recipe: Recipe, keys: list[frozenset[str]], wording: Wording, things: Sequence[Thing], stated: Mapping[str, Slot]
+) -> Iterator[Fit]:
+    for thing in things:
+        if (slots := slots_for(recipe, {**stated, **thing.slots})) is None:
+            continue
+        named = thing.words.union(*(slot.words for slot in slots.values()))
+        if not (keys or named):
+            continue
+        explained = named.union(*keys, wording.found(recipe.extras))
+        rest, guesses = wording.rest(explained), sum(slot.is_guess for slot in slots.values())
+        # What was left unread may narrow a search or turn it round, as in "the duplicates" or "no larger than".
+        if rest and (recipe.mark == "!!" or ("find" in slots and any(it.stems & _TURNS_THE_SENSE for it in rest))):
+            continue
+        score: float = len(wording.rest(frozenset())) - len(rest)
+        score += 0 if guesses else sum(key <= FILLER for key in keys)
+        if score < len(rest):
+            continue
+        # A word that is a name, as "total" may be a column's, is not also the key to what is done with it.
+        names = thing.words.union(*(stems_of(slots[name].text) for name in slots.keys() & {"col", "num", "table"}))
+        names |= slots["find"].words if "find" in slots else frozenset()  # "last", in "the last hour"
+        score += sum(-_KEY_BONUS if key <= names else _KEY_BONUS for key in keys) - _GUESS_COST * guesses
+        score += _COLUMN_BONUS * ("cols" in slots)
+        shown, command = filled(recipe.wording, slots, quotes=False), filled(recipe.command, slots)
+        yield Fit(score, shown, command, not rest and not guesses, guesses, bool(recipe.mark))
 
 
-def _own_terms(recipe: Recipe) -> frozenset[str]:
-    return _plain_terms(_SLOT.sub("", recipe.request))
+def slots_for(recipe: Recipe, known: Mapping[str, Slot]) -> dict[str, Slot] | None:
+    """None if one is lacking that has no default."""
+    slots = {}
+    for name, default in _SLOT.findall(f"{recipe.command} {recipe.wording}"):
+        if name not in slots:
+            if name not in known and not default:
+                return None
+            slots[name] = known.get(name) or Slot(default, is_guess=name != "count")
+    return slots
 
 
-@cache
-def _plain_terms(text: str) -> frozenset[str]:
-    return frozenset(term for term in terms(text) if not term.startswith("_"))
+def filled(text: str, slots: Mapping[str, Slot], *, quotes: bool = True) -> str:
+    def value(slot: re.Match[str]) -> str:
+        given = slots[slot[1]].text
+        if not (quotes and slot[1] in _QUOTED):
+            return given
+        home, rest = ("~/", given[2:]) if given.startswith("~/") else ("./" * given.startswith("-"), given)
+        return home + shlex.quote(rest) if rest else home
+
+    return _SLOT.sub(value, text)

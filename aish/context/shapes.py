@@ -1,105 +1,157 @@
 """What a data file looks like inside: its columns, keys, tables, fields or members. Bytes in, a Shape out."""
 
+import bz2
+import csv
 import io
 import json
+import lzma
 import re
+import sqlite3
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, Literal
 
 from aish.context.cleaning import decode
 
-Kind = Literal["table", "records", "jsonl", "object", "database", "weblog", "log", "tar", "zip", "gz", "text", "binary"]
+Kind = Literal["table", "records", "object", "database", "weblog", "log", "packed", "tar", "zip", "text", "binary"]
+Row = Mapping[str, Any]
 
 BYTES_READ = 256 * 1024
 _MOST_MEMBERS = 40
+_MOST_ROWS = 300
 _NAME = re.compile(r"[^\W\d][\w .%()/-]{0,29}")  # a row of data seldom has only such cells
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _WEB_LOG = re.compile(r'\S+ \S+ \S+ \[\S+ \S+\] "\S+ \S+ \S+" \d{3} ')
 _WEB_FIELDS = ("ip", "", "", "time", "", "method", "url", "", "status", "bytes")
 _TABLE = re.compile(r"""CREATE TABLE (?:IF NOT EXISTS )?["`\[]?(\w+)["`\]]? ?\(((?:[^()\0]|\([^()\0]*\))*)\)""")
 _CONSTRAINTS = ("primary", "foreign", "unique", "check", "constraint")
+_UNPACKERS: dict[bytes, Callable[[], Any]] = {
+    b"\x1f\x8b": lambda: zlib.decompressobj(31),
+    b"BZ": bz2.BZ2Decompressor,
+    b"\xfd7": lzma.LZMADecompressor,
+}
 
 
 @dataclass(frozen=True)
 class Shape:
-    """All but `lines` is names, which any server may be told."""
+    """All but `lines` and `rows` is names, which any server may be told."""
 
     kind: Kind
     columns: tuple[str, ...] = ()  # or keys, or an archive's members. A field with no name is ""
-    numeric: frozenset[str] = frozenset()  # those of the columns that hold numbers
     separator: str = ""
-    tables: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    array: str = ""  # where jq finds the records; "" if each has a line of its own
+    tables: Mapping[str, "Shape"] = field(default_factory=dict)  # or the arrays of records inside an object
     lines: tuple[str, ...] = ()  # of its content, without a heading
+    rows: tuple[Row, ...] = ()
+
+    def values(self, column: str) -> list[Any]:
+        return [row.get(column) for row in self.rows]
+
+    def is_numeric(self, column: str) -> bool:
+        filled = [value for value in self.values(column)[:20] if value not in (None, "", "-")]
+        return bool(filled) and all(_NUMBER.fullmatch(str(value)) for value in filled)
 
 
 def shape_of(name: str, data: bytes) -> Shape:
     """`data` is the file's start."""
     if data.startswith(b"SQLite format 3\0"):
-        return Shape("database", tables=dict(_tables(data.decode("latin-1"))))
+        return Shape("database", tables=dict(_tables(data)))
     if name.endswith(".zip"):
         return Shape("zip", tuple(_zip_members(data)))
     if re.search(r"\.(tar(\.\w+)?|tgz)$", name):
-        return Shape("tar", tuple(_tar_members(data)))
-    if name.endswith(".gz"):
-        return Shape("gz")
+        return Shape("tar", tuple(_tar_members(_unpacked(data))))
+    if name.endswith((".gz", ".bz2", ".xz")):
+        return Shape("packed", lines=() if b"\0" in (data := _unpacked(data)) else _lines(decode(data)))
     if b"\0" in data:
         return Shape("binary")
-    text = decode(data)
-    lines = tuple(line for line in text.splitlines() if line.strip())
+    lines = _lines(text := decode(data))
     if lines and _WEB_LOG.match(lines[0]):
-        return Shape("weblog", _WEB_FIELDS, frozenset({"bytes"}), lines=lines)
-    if text.lstrip().startswith(("{", "[")) and (shape := _json_shape(text, lines)):
+        rows = [dict(zip(_WEB_FIELDS, line.split(), strict=False)) for line in lines[:_MOST_ROWS]]
+        return Shape("weblog", _WEB_FIELDS, lines=lines, rows=tuple(rows))
+    if text.lstrip().startswith(("{", "[")) and (shape := _json_shape(text)):
         return shape
     if name.endswith((".csv", ".tsv", ".psv")) and lines:
-        separator = max(",;\t|", key=lines[0].count)
-        names = [cell.strip('" ') for cell in lines[0].split(separator)]
-        if not all(map(_NAME.fullmatch, names)):
-            return Shape("table", separator=separator, lines=lines)
-        cells = zip(names, lines[min(1, len(lines) - 1)].split(separator), strict=False)
-        numeric = frozenset(name for name, cell in cells if _NUMBER.fullmatch(cell.strip('" ')))
-        return Shape("table", tuple(names), numeric, separator, lines=lines[1:])
+        with suppress(csv.Error):
+            return _table_shape(lines)
     return Shape("log" if re.search(r"log(\.\d+)?$", name) else "text", lines=lines)
 
 
-def _json_shape(text: str, lines: tuple[str, ...]) -> Shape | None:
+def _lines(text: str) -> tuple[str, ...]:
+    return tuple(line for line in text.splitlines() if line.strip())
+
+
+def _table_shape(lines: tuple[str, ...]) -> Shape:
+    separator = max(",;\t|", key=lines[0].count)
+    names, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines[:_MOST_ROWS], delimiter=separator))
+    if not all(map(_NAME.fullmatch, names)):
+        return Shape("text", lines=lines)
+    cells = tuple(dict(zip(names, row, strict=False)) for row in rows)
+    return Shape("table", tuple(names), separator, lines=lines[1:], rows=cells)
+
+
+def _json_shape(text: str) -> Shape | None:
+    start = text.lstrip()
+    is_array = start.startswith("[")
+    values = list(islice(_json_values(start[is_array:]), _MOST_ROWS))
+    if not values or not isinstance(values[0], dict):
+        return None
+    if is_array or len(values) > 1:
+        return _records(values, "." * is_array)
+    leaves = dict(_leaves(values[0], ""))
+    arrays = {key: value for key, value in leaves.items() if isinstance(value, list) and value}
+    tables = {key: _records(value, f".{key}") for key, value in arrays.items() if isinstance(value[0], dict)}
+    return Shape("object", tuple(leaves), tables=tables, rows=(leaves,))
+
+
+def _json_values(text: str) -> Iterator[Any]:
+    """Those that follow one another, up to where the text was cut off."""
+    decoder, gap, end = json.JSONDecoder(), re.compile(r"[\s,]*"), 0
     with suppress(ValueError, RecursionError):
-        start = text.lstrip()
-        is_array = start.startswith("[")
-        first, end = json.JSONDecoder().raw_decode(rest := start[is_array:].lstrip())
-        if isinstance(first, dict):
-            kind: Kind = "records" if is_array else "jsonl" if rest[end:].strip() else "object"
-            flat = re.findall(r"\{[^{}]*\}", re.sub(r"\s*\n\s*", " ", text)) if is_array else lines
-            samples = () if kind == "object" else tuple(flat)
-            leaves = dict(_leaves(first, ""))
-            numeric = frozenset(key for key, value in leaves.items() if type(value) in (int, float))
-            return Shape(kind, tuple(leaves), numeric, lines=samples)
-    return None
+        while found := gap.match(text, end):
+            value, end = decoder.raw_decode(text, found.end())
+            yield value
+
+
+def _records(values: Sequence[Any], array: str) -> Shape:
+    records = [value for value in values[:_MOST_ROWS] if isinstance(value, dict)]
+    rows = tuple(dict(_leaves(record, "")) for record in records)
+    lines = tuple(json.dumps(record, ensure_ascii=False, separators=(",", ":")) for record in records)
+    return Shape("records", tuple({key: None for row in rows for key in row}), array=array, lines=lines, rows=rows)
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Each with its path as jq writes it, without the first dot."""
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        yield from _leaves(value[0], f"{path}[]")
-    elif isinstance(value, dict) and value and all(key.isidentifier() for key in value) and path.count(".") < 3:
+    is_plain = isinstance(value, dict) and value and all(key.isidentifier() for key in value) and path.count(".") < 3
+    if is_plain or not path:
         for key, inner in value.items():
-            yield from _leaves(inner, f"{path}.{key}")
-    elif isinstance(value, dict) and not path:
-        yield from ((key, inner) for key, inner in value.items() if key.isidentifier())
+            yield from _leaves(inner, f"{path}.{key}") if key.isidentifier() else ()
     else:
         yield path[1:], value
 
 
-def _tables(text: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _tables(data: bytes) -> Iterator[tuple[str, Shape]]:
     """SQLite keeps each table's CREATE statement as text, near the start of the file."""
-    for name, body in _TABLE.findall(text):
+    for name, body in _TABLE.findall(data.decode("latin-1")):
         firsts = re.findall(r"""(?:^|,)\s*["`\[]?(\w+)""", re.sub(r"\([^()]*\)", "", body))
         if not name.startswith("sqlite_"):
-            yield name, tuple(word for word in firsts if word.lower() not in _CONSTRAINTS)
+            table = Shape("table", tuple(word for word in firsts if word.lower() not in _CONSTRAINTS))
+            yield name, replace(table, rows=tuple(_sqlite_rows(data, name)))
+
+
+def _sqlite_rows(data: bytes, table: str) -> Iterator[Row]:
+    """Those that lie in the file's start. It is opened as a copy in memory, so nothing is locked or changed."""
+    with suppress(sqlite3.Error, AttributeError), closing(sqlite3.connect(":memory:")) as database:
+        database.deserialize(data[:18] + b"\1\1" + data[20:])  # those two bytes would ask for a write-ahead log
+        database.set_progress_handler(lambda: 1, 100_000)  # a view by that name might never end
+        database.execute("PRAGMA writable_schema = ON")  # with it, SQLite reads a file that is cut off
+        cursor = database.execute(f'SELECT * FROM "{table}" LIMIT {_MOST_ROWS}')
+        for row in cursor:
+            yield dict(zip((column[0] for column in cursor.description), row, strict=True))
 
 
 def _zip_members(data: bytes) -> list[str]:
@@ -109,12 +161,16 @@ def _zip_members(data: bytes) -> list[str]:
     return []
 
 
+def _unpacked(data: bytes) -> bytes:
+    """With a limit, since a little may unpack to very much."""
+    with suppress(KeyError, zlib.error, lzma.LZMAError, OSError):
+        return bytes(_UNPACKERS[data[:2]]().decompress(data, 4 * BYTES_READ))
+    return data
+
+
 def _tar_members(data: bytes) -> list[str]:
     names: list[str] = []
-    with suppress(tarfile.TarError, zlib.error, EOFError, OSError, ValueError):
-        if data.startswith(b"\x1f\x8b"):  # with a limit, since a little may unpack to very much
-            data = zlib.decompressobj(31).decompress(data, 16 * BYTES_READ)
-        with tarfile.open(fileobj=io.BytesIO(data), mode="r|") as archive:
-            for member in archive:
-                names += [member.name] * member.isfile()
+    with suppress(tarfile.TarError, EOFError, OSError, ValueError):
+        for member in tarfile.open(fileobj=io.BytesIO(data), mode="r|"):  # noqa: SIM115
+            names += [member.name] * member.isfile()
     return names[:_MOST_MEMBERS]

@@ -65,7 +65,8 @@ _ENDING = re.compile(r"(?<=...)(ies|ied|ing|ed|es|(?<!s)s|ly|e|y)$")
 
 
 def stem(word: str) -> str:
-    return re.sub(r"(.)\1$", r"\1", _ENDING.sub("", _SYNONYMS.get(word, word)))
+    """A doubled last letter goes, as "logged" has one. Not so in three letters, or "off" would be "of"."""
+    return re.sub(r"(?<=..)(\D)\1$", r"\1", _ENDING.sub("", _SYNONYMS.get(word, word)))
 
 
 _FILLER_STEMS = frozenset(map(stem, _FILLER.split()))

@@ -4,7 +4,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 
-from aish.mending.shapes import BYTES_READ, Shape, shape_of
+from aish.context.shapes import BYTES_READ, Shape, shape_of
 from aish.mending.spelling import meant_by
 from aish.mending.suspect import Edit, Suspect, quote
 from aish.syntax.values import Word

@@ -21,7 +21,6 @@ _GRAVE = re.compile(
     r"(?i)(?<![a-z])(all|force|hard|live|down|rm)(?![a-z])"
     r"|prod|reset|drop|clean|clear|wipe|purge|prune|delete|remove|destroy|nuke|deploy|publish|release|rollback|restore"
 )
-_MAIN_BRANCHES = {"main", "master", "trunk"}
 
 
 @cache
@@ -131,8 +130,8 @@ async def _choose(suspect: Suspect, word: Word, wrong: str, kind: str, reason: s
     others = [name for name in names if re.search(rf"[/:]{re.escape(wrong)}$", name)]  # search, for feature/search
     others = [name for name in others if name.partition("/")[2] not in others]  # and not origin/feature/search too
     remote, slash, branch = wrong.rpartition("/")
-    if kind == "branch" and branch in _MAIN_BRANCHES:
-        others = list({remote + slash + main for main in _MAIN_BRANCHES} & names)
+    if kind == "branch" and branch in project.MAIN_BRANCHES:
+        others = list({remote + slash + main for main in project.MAIN_BRANCHES} & names)
     if kind == "remote" and wrong == "origin":
         others = list(names)
     near = nearest_file(wrong, list(names)) if kind == "path" else nearest(wrong, names)
@@ -159,8 +158,7 @@ async def _names(kind: str, suspect: Suspect) -> set[str]:
         case "script":
             return set(await project.npm_scripts(host, cwd))
         case "remote":
-            config = await project.read_text(host, f"{await project.git_folder(host, cwd)}/config")
-            return set(re.findall(r'(?m)^\[remote "(.+)"\]', config))
+            return set(await project.remotes(host, cwd))
         case "branch":
             remote = await project.branches(host, cwd, "remotes")
             remote += [name.partition("/")[2] for name in remote]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import AsyncIterator, Iterator
 
+from aish.context.shapes import Shape
 from aish.mending.contents import input_of
-from aish.mending.shapes import Shape
 from aish.mending.spelling import meant_by, nearest
 from aish.mending.suspect import Edit, Suspect
 

@@ -5,9 +5,9 @@ import sqlite3
 from collections.abc import AsyncIterator, Mapping
 from contextlib import closing
 
+from aish.context.shapes import Shape
 from aish.mending.contents import shape_at
 from aish.mending.paths import all_paths
-from aish.mending.shapes import Shape
 from aish.mending.spelling import meant_by, nearest
 from aish.mending.suspect import Aim, Edit, Suspect
 from aish.syntax.values import Word

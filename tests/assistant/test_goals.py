@@ -188,3 +188,9 @@ def test_a_slow_server_still_gets_the_whole_of_a_short_traceback(sit):
     shell.assistant.models.broker.reading_speed = 3
     shell.do("make the tests pass")
     assert all(line in shell.told for line in lines)
+
+
+def test_a_failed_step_is_told_its_cure_and_the_cure_still_needs_consent(sit):
+    shell = sit("CMD: mkdir a/b/c", "Sorry.", server=PLAIN)
+    shell.do("make room", "run")
+    assert "Run this instead: mkdir -p a/b/c" in shell.sent[-1]["content"] and not Path("a").exists()

@@ -157,7 +157,7 @@ def test_a_wrong_path_is_mended_without_asking_the_model_again(sit):
 def test_a_files_content_goes_only_to_a_server_on_this_machine(sit):
     shell = sit("Fine.")
     Path("crew.csv").write_text("name,deck\nAnn,aft\n")
-    shell.ask("count the crew")
+    shell.ask("count the idle crew")
     assert "Ann,aft" in shell.server.requests[0]["messages"][-1]["content"]
     conversation = shell.assistant.conversation
     template = shell.run(shell.assistant.builder.question_template(shell.run(conversation.broker.server())))
@@ -175,3 +175,26 @@ def test_a_rehearsal_chooses_among_candidates_but_never_tries_a_denied_one(sit, 
     shell.ask("count the matches", "skip")
     assert [offer.text for offer in shell.user.offers] == [offered] * bool(offered)
     assert ('"rehearsal"' in (shell.state / "audit.jsonl").read_text()) == bool(offered)
+
+
+@pytest.mark.parametrize(("llama_cpp", "grammar"), [(True, 'root ::= "CMD: ls \\"a\\\\b\\""'), (False, None)])
+def test_llama_cpp_is_held_to_an_exact_recipe(llama_cpp, grammar):
+    _, (request,) = proposed("what is there", "CMD: ls", llama_cpp=llama_cpp, recipes=('ls "a\\b"',), is_exact=True)
+    assert (request.grammar, request.prefill) == (grammar, "")
+
+
+def test_a_loose_recipe_is_tried_only_after_the_model_has_stuck_to_a_bad_command():
+    replies = ("CMD: ls -G", "CMD: ls -G", "CMD: ls -S")
+    proposal, requests = proposed("list files by size", *replies, llama_cpp=True, recipes=("ls -S",))
+    assert commands(proposal) == ["ls -S"]
+    assert [request.grammar for request in requests] == [None, None, 'root ::= "CMD: ls -S"']
+
+
+def test_a_recipe_that_holds_a_secret_is_in_no_grammar(sit):
+    shell = sit("CMD: ls", server={"llama_cpp": True})
+    Path("a.txt").write_text("a\n")
+    shell.ask("count the lines of a.txt", "skip")
+    assert "wc -l a.txt" in shell.server.requests[0]["grammar"]
+    secret = "ghp_" + "a1B2c3" * 6
+    shell.ask(f"add {secret} to a.txt", "skip")
+    assert "Recipe: echo" in str(shell.sent) and secret not in str(shell.server.requests)

@@ -228,6 +228,12 @@ def test_the_size_of_the_context_is_asked_for(pages):
     assert (found.context_size, found.native_tools) == (9000, True)
 
 
+def test_a_template_that_lists_tools_but_drops_their_calls_has_no_native_tools():
+    pages = {"/props": props(chat_template_caps={"supports_tools": True, "supports_tool_calls": False})}
+    with ScriptedServer(pages=pages) as server:
+        assert not asyncio.run(broker_for(server.url).server()).native_tools
+
+
 def test_ollama_is_not_sent_what_it_would_cut():
     with ScriptedServer("ok", pages=ollama("m:latest", m=256)) as server:
         assert isinstance(failure(broker_for(server.url), messages=[Message("user", "word " * 400)]), ContextOverflow)

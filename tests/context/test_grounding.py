@@ -5,9 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aish.context.examples import BANK
-from aish.context.find_hint import compose_search
 from aish.context.grounding import Grounding, grounding_for
-from aish.context.mentions import mentions_in
 from aish.context.prompt import opening
 from aish.context.terms import terms
 from aish.programs.manual import Page
@@ -15,8 +13,13 @@ from aish.syntax.parser import parse
 from tests.pretend_host import PAGES, PretendHost
 
 
+class HostWithFolders(PretendHost):
+    async def file_kind(self, path):
+        return "folder" if path in ("/a", "/b") or path.endswith("/x") else await super().file_kind(path)
+
+
 def grounded(request):
-    host = PretendHost()
+    host = HostWithFolders()
     return asyncio.run(grounding_for(request, host, host.known))
 
 
@@ -26,10 +29,10 @@ def grounded(request):
         ("print src/main.c", ""),
         ("print main.c", "File: src/main.c"),
         ("print report_2024.txt", "File: Report_2024.txt"),
-        ("sum the prices in sales.csv", "sales.csv has a header and the columns $1 day, $2 price\n  » 1,2"),
+        ("the median of sales.csv", "sales.csv has a header and the columns $1 day, $2 price\n  » 1,2"),
         (
             "delete logs older than a week in ./build",
-            "build/ is a folder: a.log\nHint: find ./build -type f -name '*.log' -mtime +7 -delete",
+            "build/ is a folder: a.log\nRecipe: find build -type f -name '*.log' -mtime +7 -delete",
         ),
     ],
 )
@@ -49,7 +52,7 @@ def test_the_nearest_example_comes_last(request_, command):
     assert grounded(request_).examples[-1].command == command
 
 
-@pytest.mark.parametrize("request_", ["why is the disk full", "write a commit message", "hello", "list files " * 500])
+@pytest.mark.parametrize("request_", ["why is the disk full", "write a commit message", "thanks", "list files " * 500])
 def test_nothing_is_added_where_no_command_is_wanted(request_):
     assert grounded(request_) == Grounding()
 
@@ -73,17 +76,16 @@ def test_every_example_parses_and_is_indexed():
         ("list files smaller than 1 MB", "find . -type f -size -1024k"),
         ("delete *.o files except main.o", "find . -type f -name '*.o' ! -name 'main.o' -delete"),
         ("remove empty folders in /a", "find /a -type d -empty -delete"),
-        ("delete the directories in /a", "find /a -mindepth 1 -type d -prune -exec rm -r {} +"),
+        ("delete the directories in /a", None),
         ("move .iso files from /a to '/b c/'", None),
-        ("copy hidden files from /a to /b", "find /a -type f -name '.*' -exec cp {} /b \\;"),
+        ("copy hidden files from /a to /b", "find /a -type f -name '.*' -exec cp -t /b {} +"),
         ("top-level files owned by root in /a", "find /a -maxdepth 1 -type f -user root"),
-        ('files that contain "it\'s"', "find . -type f -exec grep -l 'it'\\''s' {} +"),
+        ('files that contain "it\'s"', "find . -type f -exec grep -q 'it'\\''s' {} \\; -print"),
         ("show the five biggest files here", "find . -type f -exec du -bh {} + | sort -rh | head -n 5"),
         ("in /a and its subfolders, count the files", "find /a -type f | wc -l"),
         ("remove all 'tmp' folders", "find . -type d -name 'tmp' -prune -exec rm -r {} +"),
         ("folders that hold .c files", None),
-        ("search for 'a b' in the .c files", "find . -type f -name '*.c' -exec grep -H 'a b' {} +"),
-        ("compress the .c files into all.tar.gz", None),
+        ("search for 'a b' in the .c files", "find . -type f -name '*.c' -exec grep -Hn 'a b' {} +"),
         ("list files", None),
         ("files larger than 10 MB or older than 3 days", None),
         ("files no larger than 5 MB", None),
@@ -92,8 +94,8 @@ def test_every_example_parses_and_is_indexed():
     ],
 )
 def test_a_search_is_put_together_from_its_clauses(request_, command):
-    search = compose_search(request_, mentions_in(request_))
-    assert (search.command if search and not search.undone else None) == command
+    grounding = grounded(request_)
+    assert (grounding.recipes[0] if grounding.is_exact else None) == command
 
 
 @pytest.mark.parametrize(
@@ -111,17 +113,8 @@ def test_a_search_is_put_together_from_its_clauses(request_, command):
         "show the deleted files in /a",
     ],
 )
-def test_no_hint_deletes_more_than_was_understood(request_):
+def test_no_recipe_deletes_more_than_was_understood(request_):
     assert "-delete" not in grounded(request_).notes
-
-
-PIECES = "delete copy to files folders named except not than 3 days MB *.c /a ' \" \\ the biggest containing"
-
-
-@given(st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=4), max_size=10).map(" ".join))
-def test_any_request_gives_a_hint_that_is_one_find_or_none(request_):
-    if search := compose_search(request_, mentions_in(request_)):
-        assert {command.name for command in parse(search.command).commands} <= {"find", "wc", "sort", "head", "tail"}
 
 
 @given(st.integers(0, len(PAGES["ls"])), st.text(max_size=20))

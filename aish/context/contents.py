@@ -1,0 +1,89 @@
+"""Which lines of a text a request is about, and what to search for or change in them. It is pure."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from aish.context.stated import as_pattern, moment_in, substitution
+from aish.context.wording import FILLER, Slot, stems_of, words_of
+
+_MOST_LINES = 2000
+# These say what is to be done, so finding one in a file means nothing.
+_TASK_WORDS = stems_of(
+    "how many much count line last first most top each per only not without where when who from than more less over "
+    "under set change add delete log entry entries message time turn off config configuration mention contain between "
+    "take left remove says include including print show run use work look need "
+    "after before around side either context still should both same new old make run size big largest folder search"
+)
+_SETTING = re.compile(r"""(\s*)(?:export )?([A-Za-z_][\w.-]*)(\s*[=:]\s*|\s+)(["']?)([^\s"';#]+)\4(;?)\s*""")
+_OPPOSITES = {"yes": "no", "true": "false", "on": "off", "1": "0", "True": "False", "enabled": "disabled"}
+
+
+def searched_words(request: str, taken: frozenset[str]) -> list[str]:
+    """Those that might be looked for in a text, as they were typed."""
+    words = re.findall(r"\w[\w.=:/@-]*\w", re.sub(r"['’]s\b", "", request))
+    return [word for word in words if word[2:] and not word.isdigit() and stems_of(word) - FILLER - _TASK_WORDS - taken]
+
+
+def lines_holding(word: str, lines: Sequence[str]) -> tuple[str, list[str]] | None:
+    """The longest form of the word that is in the text, and the lines that have it."""
+    for form in dict.fromkeys([word, *(re.sub(rf"(?<=...){end}$", "", word) for end in ("s", "(es|ings?|ed|ures?)"))]):
+        starts = re.compile(rf"(?i:(?<![a-z]){re.escape(form)})|(?<=[a-z]){re.escape(form.title())}")
+        if holding := list(filter(starts.search, lines[:_MOST_LINES])):
+            return form, holding
+    return None
+
+
+def text_slots(
+    request: str, lines: Sequence[str], taken: frozenset[str], stated: Mapping[str, Slot]
+) -> dict[str, Slot]:
+    """They hold only words of the request and names of settings, since any server may be told them."""
+    slots = dict(_settings(request, lines, taken, stated))
+    if "swap" in stated and not any(stated["old"].text in line for line in lines):  # "the port", for `listen 80`
+        slots["swap"] = Slot("s/abc/xyz/g", is_guess=True)
+    taken = taken.union(*(stated[name].words for name in ("skip", "to", "new", "into") if name in stated))
+    if lines and (moment := moment_in(request, lines[0])):
+        slots["moment"], taken = moment, taken | moment.words
+    found = {word: holding for word in searched_words(request, taken) if (holding := lines_holding(word, lines))}
+    if found and "text" not in stated:
+        form, rarest = min(found.values(), key=lambda it: (len(it[1]) == len(lines), len(it[1])))
+        implied = [word for word, (_, others) in found.items() if set(rarest) <= set(others)]
+        slots["term"] = slots["word"] = Slot(form, stems_of(" ".join(implied)))
+        spelt = re.findall(f"(?i){re.escape(form)}", rarest[0])[0]
+        slots["pattern"] = slots["word"]._replace(text=as_pattern(spelt))
+    elif "text" in stated:
+        slots["word"] = stated["text"]
+    return slots
+
+
+def _settings(
+    request: str, lines: Sequence[str], taken: frozenset[str], stated: Mapping[str, Slot]
+) -> Iterator[tuple[str, Slot]]:
+    """The sed script that sets the one line whose key the request names best."""
+    to = stated.get("to")
+    wanted = words_of(request) - taken - (to.words if to else frozenset())
+    settings = [found for line in lines[:_MOST_LINES] if (found := _SETTING.fullmatch(line))]
+    shares = {
+        it: (len(own & wanted), -len(own - wanted)) for it in settings for own in [words_of(it[2])] if own & wanted
+    }
+    best = [setting for setting in shares if shares[setting] == max(shares.values())]
+    if len(best) != 1 or sum(setting[2] == best[0][2] for setting in settings) > 1:
+        return
+    indent, key, separator, quote, old, end = best[0].groups()
+    said = words_of(key) & wanted
+    for on, off in _OPPOSITES.items():
+        if old in (on, off) and (switch := stated.get("switch")):
+            to = switch._replace(text=on if switch.text == "true" else off)
+    if to and quote != "'":
+        start, lead = r"\b" if indent or "export " in best[0][0] else "^", key + separator
+        script = substitution(start + as_pattern(lead) + ".*", f"{lead}{quote}{to.text}{quote}{end}")
+        yield "setting", Slot(script, said | to.words)
+
+
+def glimpse(lines: Sequence[str], wanted: frozenset[str], *, shows_layout: bool, is_edit: bool) -> list[str]:
+    """The lines that share most words with the request. Failing that, what shows the layout or the settings."""
+    lines = list(dict.fromkeys(line.strip() for line in lines[:500]))
+    shared = {line: len(words_of(line) & wanted) for line in lines}
+    best = [line for line in sorted(lines, key=lambda line: -shared[line])[:2] if shared[line]]
+    if is_edit:
+        return best or [line for line in lines if len(lines) <= 15 and re.match(r"\w\S*[ =:]+[^{]+$", line)][:6]
+    return (best or lines)[:1] if shows_layout else best

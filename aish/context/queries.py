@@ -1,0 +1,190 @@
+"""Which rows and columns of a table a request means, written for awk, jq and SQL. It is pure."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from aish.context.shapes import Shape
+from aish.context.wording import FILLER, Slot, Wording, phrase_of, stems_of, words_of
+
+_PLAIN_NAME = re.compile(r"[\w .]+")
+_PLAIN_VALUE = re.compile(r"[\w .@:/+-]+")  # it needs no escaping in any of the three
+_YES, _NO = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
+_DENIALS = [phrase_of(word) for word in ("not", "no", "non", "without", "except", "excluding", "never")]
+_LACKS = [phrase_of(word) for word in ("missing", "empty", "null", "lack")]
+_OTHER_NAMES = {  # for a column
+    "ip": "ips visitor client address",
+    "url": "page path endpoint route urls",
+    "path": "page url endpoint route",
+    "status": "code",
+    "bytes": "traffic bandwidth",
+    "price": "expensive cheapest priciest cost",
+    "ms": "slowest fastest slower faster slow took latency time duration response",
+    "duration": "slowest fastest slower longest longer took",
+    "minutes": "longest shortest longer shorter length",
+    "seconds": "longest shortest longer shorter slowest took",
+    "altitude": "highest lowest",
+    "qty": "quantity units",
+    "age": "oldest youngest older younger",
+    "size": "largest smallest larger big",
+    "email": "mail address",
+}
+_ALIASES = {phrase_of(name): words_of(others) for name, others in _OTHER_NAMES.items()}
+
+
+class Condition(NamedTuple):
+    column: str
+    sign: str  # as awk and jq write it
+    value: Any  # None stands for nothing there
+    words: frozenset[str]  # of the request
+    is_number: bool = False
+
+
+def column_words(column: str, wanted: frozenset[str]) -> frozenset[str]:
+    """The words of the request that name it."""
+    own = stems_of(column) - FILLER.difference(["nam", "id"])
+    return own.union(*(_ALIASES.get(word, ()) for word in own)) & wanted
+
+
+def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Mapping[str, Slot]) -> list[Condition]:
+    """`taken` are the words that name the table, and so none of its values."""
+    wording, wanted = Wording(request), stems_of(request)
+    denial, lack = wording.found(_DENIALS), wording.found(_LACKS)
+    found = [
+        condition
+        for column in filter(_PLAIN_NAME.fullmatch, shape.columns)
+        for condition in _conditions_on(column, shape, wanted - taken, denial, lack)
+    ]
+    found.sort(key=lambda condition: -len(condition.words))
+    chosen: list[Condition] = []
+    for condition in found:
+        if not any(condition.words <= other.words or condition.column == other.column for other in chosen):
+            chosen.append(condition)
+    if len(chosen) == 1 and denial - chosen[0].words and chosen[0].sign == "==":
+        chosen = [chosen[0]._replace(sign="!=", words=chosen[0].words | denial)]
+    if than := stated.get("than"):
+        chosen = [condition for condition in chosen if not condition.words & than.words]
+        numbers = [column for column in _measures(shape) if column_words(column, wanted)] or _measures(shape)
+        for column in numbers[: len(numbers) == 1]:
+            sign, limit = than.text.split()
+            chosen.append(Condition(column, sign, limit, than.words | column_words(column, wanted), is_number=True))
+    return chosen
+
+
+def _conditions_on(
+    column: str, shape: Shape, wanted: frozenset[str], denial: frozenset[str], lack: frozenset[str]
+) -> Iterator[Condition]:
+    named, values = column_words(column, wanted), [it for it in shape.values(column) if not isinstance(it, list | dict)]
+    texts = {str(value).lower(): value for value in values}
+    opposite = {prefix + word for word in words_of(column) for prefix in ("un", "in", "dis", "non")} & wanted
+    opposite |= wanted & words_of("failed") if column in ("ok", "success", "passed") else set()
+    if _is_flag(shape, column) and (named or opposite):
+        for text in texts.keys() & (_NO if opposite or denial else _YES):
+            yield Condition(column, "==", texts[text], named | opposite | denial, text.isdigit())
+    elif ((named and (denial or lack)) or opposite) and (None in values or "" in values):
+        yield Condition(column, "==", "" if "" in values else None, named | opposite | denial | lack)
+    elif shape.is_numeric(column):
+        if named or column == "status":
+            for text in (text for text in texts if text in wanted):
+                if column in ("status", "id", "code", "year", "port") or column.endswith("_id"):
+                    yield Condition(column, "==", text, frozenset([text, "s", *named]), is_number=True)
+            for hundreds in (number for number in (4, 5) if column == "status" and phrase_of(f"{number}xx") in wanted):
+                yield Condition(column, ">=", hundreds * 100, stems_of(f"{hundreds}xx") | named, is_number=True)
+    else:
+        headings = frozenset().union(*map(words_of, shape.columns))
+        for value in texts.values():
+            if isinstance(value, str) and len(value) < 60 and _PLAIN_VALUE.fullmatch(value):
+                words = stems_of(value)
+                if words <= wanted and words - FILLER - headings and not value.isdigit():
+                    yield Condition(column, "==", value, words | named)
+
+
+def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mapping[str, Slot]) -> dict[str, Slot]:
+    """For all three languages; a recipe takes those that it needs. recipes.tsv says what each is."""
+    if not (columns := list(filter(_PLAIN_NAME.fullmatch, shape.columns))):
+        return {}
+    verb = stems_of(request.partition(" ")[0]) if not re.match(r"\w+ed\b", request) else frozenset()
+    flags = [column for column in columns if column.endswith("ed") and column_words(column, verb)]  # "publish it"
+    conditions = conditions_in(request, shape, taken | (verb if flags else frozenset()), stated)
+    used = frozenset().union(*(condition.words for condition in conditions))
+    named = _named_columns(request, columns, stems_of(request) - used - (verb if flags else frozenset()), taken)
+    slots = _filters(conditions, shape, used) | ({"flag": Slot(flags[0], verb)} if flags else {})
+
+    def chosen(name: str, candidates: Sequence[str], fallbacks: Sequence[str]) -> None:
+        for column in [*candidates, *fallbacks][:1]:
+            is_guess = not candidates and len(fallbacks) > 1
+            slots[name] = Slot(column, named.get(column, frozenset()), is_guess)
+            slots[f"{name}n"] = slots[name]._replace(text=str(shape.columns.index(column) + 1))
+
+    grouping = stems_of(" ".join(re.findall(r"(?i)\b(?:per|by|each|which|distinct|unique) (\w+)", request)))
+    measures = _measures(shape)
+    texts = sorted(named, key=lambda column: (column in measures, not named[column] & grouping))
+    chosen("col", texts, [column for column in columns if column not in measures][1:] or columns)
+    chosen("num", [column for column in named if column in measures], measures[::-1])
+    if named:
+        words = frozenset().union(*named.values())
+        slots["cols"] = Slot(", ".join(named), words)
+        slots["fields"] = Slot(", ".join(f"${shape.columns.index(column) + 1}" for column in named), words)
+        keys = ", ".join(f".{column}" for column in named)
+        slots["keys"] = Slot(keys if len(named) == 1 else f"[{keys}] | @tsv", words)
+        slots["list"] = Slot(f"[{keys}]", words)
+    return slots
+
+
+def _named_columns(
+    request: str, columns: Sequence[str], wanted: frozenset[str], taken: frozenset[str]
+) -> dict[str, frozenset[str]]:
+    """In the request's order, each with the words that name it. A word goes to the column that it fits best."""
+    named: dict[str, frozenset[str]] = {}
+    shares = {column: column_words(column, wanted) for column in columns}
+    for column in sorted(columns, key=lambda it: (-len(shares[it]), len(words_of(it)))):
+        if shares[column] - taken.union(*named.values()):
+            named[column] = shares[column] - taken
+    order = [stems_of(word) for word in request.split()]
+    return dict(sorted(named.items(), key=lambda it: next((n for n, word in enumerate(order) if word & it[1]), 0)))
+
+
+def _measures(shape: Shape) -> list[str]:
+    """The columns whose numbers are amounts."""
+    plain = filter(_PLAIN_NAME.fullmatch, shape.columns)
+    numeric = [it for it in plain if shape.is_numeric(it) and not re.search(r"(?i)(_|\b)(id|status|code|zip)$", it)]
+    return [column for column in numeric if not _is_flag(shape, column)] or numeric
+
+
+def _is_flag(shape: Shape, column: str) -> bool:
+    return bool(shape.rows) and {str(value).lower() for value in shape.values(column)} <= {*_YES, *_NO}
+
+
+def _filters(conditions: Sequence[Condition], shape: Shape, words: frozenset[str]) -> dict[str, Slot]:
+    awk = [f"${shape.columns.index(it.column) + 1} {it.sign} " + _literal(it, null='""') for it in conditions]
+    jq = " and ".join(f".{it.column} {it.sign} {_literal(it, null='null')}" for it in conditions)
+    sql = " AND ".join(map(_sql_condition, conditions))
+    has_header = shape.kind == "table" and not any(it.sign == "==" for it in conditions)
+    rows, array = " && ".join(["NR>1"] * has_header + awk), shape.array.rstrip(".")
+    stream = [f"{shape.array}[]"] * bool(shape.array) + [f"select({jq})"] * bool(jq)
+    separator = "$'\\t'" if shape.separator == "\t" else shlex.quote(shape.separator)
+    texts = {
+        "if": f"{rows} " * bool(rows),
+        "each": "".join(f"{step} | " for step in stream),
+        "all": "".join(f"{step} | " for step in [array, f"map(select({jq}))" * bool(jq)] if step),
+        "where": f" WHERE {sql}" * bool(sql),
+    }
+    texts |= {"rows": rows} if rows else {}
+    if conditions:
+        texts |= {"cond": " && ".join(awk), "select": " | ".join(stream), "test": jq, "sql": sql}
+    slots = {name: Slot(text, words) for name, text in texts.items()}
+    slots |= {"awk": Slot(f"awk -F{separator}" if shape.separator else "awk"), "sep": Slot(separator)}
+    return slots | {"jq": Slot("jq" if shape.array else "jq -s")}
+
+
+def _literal(condition: Condition, null: str) -> str:
+    if condition.value is None or isinstance(condition.value, bool):
+        return null if condition.value is None else str(condition.value).lower()
+    return str(condition.value) if condition.is_number else f'"{condition.value}"'
+
+
+def _sql_condition(condition: Condition) -> str:
+    if condition.value is None:
+        return f"{condition.column} IS {'NOT ' * (condition.sign == '!=')}NULL"
+    return f"{condition.column} {condition.sign} {_literal(condition, '')}".replace("==", "=").replace('"', "'")

@@ -1,0 +1,223 @@
+"""From a request in a project to what the model is told, and to a recipe that does what was asked."""
+
+import asyncio
+import shutil
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from aish.context.cleaning import GLIMPSE
+from aish.context.grounding import Earlier, edits_last, goal_grounding, grounding_for
+from aish.context.intent import goes_on, wants_command, wants_words
+from aish.context.links import best_links, links_by_name
+from aish.executor.batch import BatchHost
+from aish.ports import Facts
+from aish.syntax.parser import parse
+from tests.terminal.driver import need
+from tests.trees import bash, make_tree, picture
+
+
+def grounded(folder, request, last=None):
+    return asyncio.run(grounding_for(request, BatchHost(), Facts(cwd=str(folder)), last and Earlier(last)))
+
+
+def printed(command, folder):
+    need("jq", "sqlite3", "unzip", "make")
+    return " ".join(bash(command, folder).stdout.decode().split())
+
+
+@pytest.mark.parametrize(
+    ("request_", "output"),
+    [
+        ("average age of the crew", "30"),
+        ("how many of the crew are aft", "2"),
+        ("how many of the crew are not aft", "1"),
+        ("names of the crew older than 25", "Ann Cy"),
+        ("total tons of cargo", "42"),
+        ("items of the cargo for cork", "rum"),
+        ("count the signals over 100 ms", "1"),
+        ("the mast height in rigging.json", "30"),
+        ("how many voyages are unbilled", "2"),
+        ("total cost of the voyages to riga", "10"),
+        ("the 7 busiest pages in the harbour log", "1 /pier"),
+        ("count the lines of the engine log on june 2", "1"),
+        ("how many lines mention the pump in old.log.gz", "1"),
+        ("read the rope from kit.zip", "hemp"),
+        ("count the map files, except drafts", "2"),
+        ("how many commits since v1.0", "2"),
+        ("which files does the refit branch change", "new"),
+        ("run launch", "afloat"),
+    ],
+)
+def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, output):
+    grounding = grounded(ship, request_)
+    assert grounding.is_exact and printed(grounding.recipes[0], ship) == output
+
+
+@pytest.mark.parametrize(
+    ("request_", "look", "seen"),
+    [
+        ("set the port in the helm config to 9", "cat etc/helm.conf", "# steering port = 9 lights = on"),
+        ("turn off the lights in helm.conf", "tail -n 1 etc/helm.conf", "lights = off"),
+        ("replace shoal with reef everywhere", "cat charts/N*", "reef"),
+        ("rename helm.conf to wheel.conf", "ls etc", "wheel.conf"),
+        ("move spare.txt into a folder called attic", "ls attic", "spare.txt"),
+        ("bring back the oil stash", "tail -n 1 var/engine.log", "x"),
+        ("delete the voyages to riga", "sqlite3 book.db 'select goal from voyages'", "Oslo"),
+        ("back up spare.txt and gzip engine.log", "ls spare.txt.bak var/e*", "spare.txt.bak var/engine.log.gz"),
+    ],
+)
+def test_an_order_is_carried_out_on_the_real_thing(ship, tmp_path, request_, look, seen):
+    ship = shutil.copytree(ship, tmp_path / "ship")
+    grounding = grounded(ship, request_)
+    assert grounding.is_exact and printed(f"{grounding.recipes[0]} >/dev/null; {look}", ship) == seen
+
+
+@pytest.mark.parametrize(
+    ("last", "request_", "output"),
+    [
+        ("git log --format=%s", "oldest first", "1 2 4"),
+        ("git log --format=%s", "only the last 2", "4 2"),
+        ("grep -r PORT etc", "ignore case", "etc/helm.conf:port = 80"),
+        ("find charts -name '*.map'", "how many", "3"),
+        ("wc -l spare.txt", "same for helm.conf", "3 etc/helm.conf"),
+        ("jq -r '.[].item' hold/cargo.json", "only for hull", "tea"),
+        ("sqlite3 book.db 'select id from voyages'", "just the riga ones", "2 3"),
+    ],
+)
+def test_a_follow_up_edits_the_last_command(ship, last, request_, output):
+    grounding = grounded(ship, request_, last)
+    assert f"Last command: {last}\n" in grounding.notes
+    assert grounding.is_exact and printed(grounding.recipes[0], ship) == output
+
+
+def test_a_request_that_stands_alone_edits_nothing(ship):
+    def edits(request):
+        return asyncio.run(edits_last(request, "git log", BatchHost(), Facts(cwd=str(ship))))
+
+    assert edits("hide merges") and not edits("how many commits")
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "average age of the crew who can swim",
+        "how many of the crew are aft or fore",
+        "voyages to riga or oslo",
+        "files larger than 10 MB or older than 3 days",
+        "files no larger than 5 MB",
+        "signals of no more than 100 ms or red",
+        "set the rudder in the helm config to 9",
+    ],
+)
+def test_a_recipe_that_leaves_a_word_unread_is_not_exact(ship, request_):
+    assert not grounded(ship, request_).is_exact
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "old files in charts",
+        "was the refit branch merged",
+        "deleted voyages",
+        "which maps would a cleanup delete",
+        "delete the duplicate map files",
+        "delete the map files that the pilot has seen",
+        "remove the rope from spare.txt and its like",
+        "don't delete spare.txt",
+    ],
+)
+def test_no_recipe_deletes_more_than_was_plainly_ordered(ship, request_):
+    grounding = grounded(ship, request_)
+    shown = " ".join([grounding.notes, *grounding.recipes])
+    assert not [word for word in ("-delete", "DELETE", " -D ", "rm ") if word in shown]
+
+
+@pytest.mark.parametrize(
+    ("request_", "note"),
+    [
+        ("who of the crew can swim", "'crew list.csv' has a header and the columns $1 name, $2 deck, $3 age"),
+        ("which cargo is fragile", "hold/cargo.json is an array with the keys .item .port .tons"),
+        ("which voyages were stormy", "book.db is SQLite: voyages(id, goal, cost, billed)"),
+        ("merge refit", "Branches: work/refit main"),
+        ("bring back the oil stash", "stash@{0}: oil change"),
+        ("run the hoist script with npm", "npm scripts in package.json: hoist"),
+        ("double the port in the helm config", f"File: etc/helm.conf\n{GLIMPSE}port = 80"),
+        ("when did the valve shut", "var/engine.log"),
+    ],
+)
+def test_the_model_is_told_of_the_things_that_a_request_means(ship, request_, note):
+    assert note in grounded(ship, request_).notes
+
+
+@pytest.mark.parametrize("request_", ["what is in .env", "find the password in .env", "where is the password"])
+def test_no_line_of_a_private_file_is_shown(ship, request_):
+    assert "hidden" not in str(grounded(ship, request_))
+
+
+def test_a_strange_name_stays_one_word_in_a_recipe(tmp_path):
+    folder = make_tree(tmp_path / "a", {"-n $(touch x) it's notes.txt": "a\nb\n"})
+    before = picture(folder)
+    assert printed(grounded(folder, "last line of the touch notes text file").recipes[0], folder).endswith("b")
+    assert picture(folder) == before
+
+
+def test_a_goal_gets_a_recipe_for_each_clause_that_has_an_exact_one(ship):
+    goal = "gzip the engine log, then tell the captain"
+    notes = asyncio.run(goal_grounding(goal, BatchHost(), Facts(cwd=str(ship)))).notes
+    assert notes.count("Recipe") == 1 and "gzip var/engine.log" in notes and "Files here: " in notes
+
+
+def test_the_advice_of_agents_md_is_told_from_any_subfolder_and_frees_the_model_from_the_recipe(tmp_path):
+    rules = "".join(f"Paint wall {number} blue.\n" for number in range(60))
+    make_tree(tmp_path, {".git/": "", "AGENTS.md": rules + "Count lines with cloc.\n", "src/a.txt": "a\n"})
+    grounding = grounded(tmp_path / "src", "count the lines of a.txt")
+    assert f"{GLIMPSE}Count lines with cloc." in grounding.notes and "Paint" not in grounding.notes
+    assert not grounding.is_exact and grounded(tmp_path / "src", "size of a.txt").is_exact
+
+
+def test_agents_md_above_the_repository_is_not_read(tmp_path):
+    make_tree(tmp_path, {"AGENTS.md": "Count with cloc.\n", "app/.git/": "", "app/a.txt": "a\n"})
+    assert "cloc" not in grounded(tmp_path / "app", "count the lines of a.txt").notes
+
+
+@pytest.mark.parametrize(
+    ("request_", "paths"),
+    [
+        ("tail the app log", ["var/app.log"]),
+        ("rename load_app to start", []),
+        ('commit as "tidy the app"', []),
+        ("vacuum the sqlite db", ["var/x.sqlite"]),
+        ("how large is the database", ["var/x.sqlite"]),
+        ("count the user profiles", ["src/UserProfile.ts"]),
+    ],
+)
+def test_the_best_fitting_path_takes_its_words(request_, paths):
+    names = ["src/", "src/app.py", "src/db.py", "src/UserProfile.ts", "var/app.log", "var/x.sqlite"]
+    assert list(best_links(links_by_name(request_, names))) == paths
+
+
+@pytest.mark.parametrize("request_", ["newest first", "only the big ones", "delete them", "same for lib", "top 5"])
+def test_a_fragment_goes_on_from_the_last_command(request_):
+    assert goes_on(request_)
+
+
+@pytest.mark.parametrize("request_", ["disk usage", "zip this folder", "open a.txt and count it", "why is that"])
+def test_a_request_of_its_own_does_not(request_):
+    assert not goes_on(request_)
+
+
+def test_an_order_is_one_whatever_its_things_are_called():
+    assert wants_command("delete the review branch") and wants_words("review my changes")
+
+
+WORDS = """delete set replace count rename move to with in not than 3 0 june 31 2023 crew aft voyages riga helm.conf port
+charts cargo tons commits by since it's " ' ` \\ $(x) ; * / . - into called without"""
+
+
+@given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=9).map(" ".join), st.booleans())
+def test_whatever_the_request_a_recipe_is_a_whole_command_that_runs_none_of_its_words(ship, request_, follows):
+    for recipe in grounded(ship, request_, "grep -r a charts" if follows else None).recipes:
+        script = parse(recipe)
+        assert not script.problems and "x" not in [command.name for command in script.commands]

@@ -41,7 +41,8 @@ def ship(tmp_path_factory):
         )
     git(
         ship,
-        """tar cf box.tar spare.txt; git init -qb main --template=; git config user.name t; git config user.email t@example.com
+        """tar cf box.tar spare.txt; git init -qb main --template=
+        git config user.name t; git config user.email t@example.com
         git add .; git commit -qm 1; git tag v1.0; git rm -q gone.txt; git commit -qm 2; git tag v1.1
         git switch -qc work/refit; echo > new; git add new; git commit -qm 3; git switch -q main
         echo > more; git add more; git commit -qm 4; git init -q --bare --template= ../far; git remote add origin ../far

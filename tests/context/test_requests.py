@@ -212,8 +212,8 @@ def test_an_order_is_one_whatever_its_things_are_called():
     assert wants_command("delete the review branch") and wants_words("review my changes")
 
 
-WORDS = """delete set replace count rename move to with in not than 3 0 june 31 2023 crew aft voyages riga helm.conf port
-charts cargo tons commits by since it's " ' ` \\ $(x) ; * / . - into called without"""
+WORDS = """delete set replace count rename move to with in not than 3 0 june 31 2023 crew aft voyages riga
+helm.conf port charts cargo tons commits by since it's " ' ` \\ $(x) ; * / . - into called without"""
 
 
 @given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=3), max_size=9).map(" ".join), st.booleans())

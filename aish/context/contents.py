@@ -3,25 +3,20 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from aish.context.queries import column_words
 from aish.context.stated import as_pattern, moment_in, substitution
-from aish.context.wording import FILLER, Slot, stems_of, words_of
+from aish.context.wording import FILLER, TASK_WORDS, Slot, stems_of, words_of
 
 _MOST_LINES = 2000
-# These say what is to be done, so finding one in a file means nothing.
-_TASK_WORDS = stems_of(
-    "how many much count line last first most top each per only not without where when who from than more less over "
-    "under set change add delete log entry entries message time turn off config configuration mention contain between "
-    "take left remove says include including print show run use work look need "
-    "after before around side either context still should both same new old make run size big largest folder search"
-)
 _SETTING = re.compile(r"""(\s*)(?:export )?([A-Za-z_][\w.-]*)(\s*[=:]\s*|\s+)(["']?)([^\s"';#]+)\4(;?)\s*""")
+_DAYS = ("^[A-Z][a-z]{2} +[0-9]+", "[0-9]{2}/[A-Za-z]{3}/[0-9]{4}", "[0-9]{4}-[0-9]{2}-[0-9]{2}")  # as logs write them
 _OPPOSITES = {"yes": "no", "true": "false", "on": "off", "1": "0", "True": "False", "enabled": "disabled"}
 
 
 def searched_words(request: str, taken: frozenset[str]) -> list[str]:
     """Those that might be looked for in a text, as they were typed."""
     words = re.findall(r"\w[\w.=:/@-]*\w", re.sub(r"['’]s\b", "", request))
-    return [word for word in words if word[2:] and not word.isdigit() and stems_of(word) - FILLER - _TASK_WORDS - taken]
+    return [word for word in words if word[2:] and not word.isdigit() and stems_of(word) - FILLER - TASK_WORDS - taken]
 
 
 def lines_holding(word: str, lines: Sequence[str]) -> tuple[str, list[str]] | None:
@@ -43,13 +38,24 @@ def text_slots(
     taken = taken.union(*(stated[name].words for name in ("skip", "to", "new", "into") if name in stated))
     if lines and (moment := moment_in(request, lines[0])):
         slots["moment"], taken = moment, taken | moment.words
+    fields = {
+        key: column_words(key, stems_of(request) - taken) for key in re.findall(r"(?<!\S)(\w+)=", " ".join(lines[:20]))
+    }
+    for key in sorted(filter(fields.get, fields), key=lambda key: -len(fields[key]))[:1]:
+        slots["field"], taken = Slot(key, fields[key]), taken | fields[key]
+    for day in _DAYS:
+        if lines and re.search(day, lines[0]):
+            slots["day"] = Slot(day)
     found = {word: holding for word in searched_words(request, taken) if (holding := lines_holding(word, lines))}
     if found and "text" not in stated:
         form, rarest = min(found.values(), key=lambda it: (len(it[1]) == len(lines), len(it[1])))
         implied = [word for word, (_, others) in found.items() if set(rarest) <= set(others)]
         slots["term"] = slots["word"] = Slot(form, stems_of(" ".join(implied)))
         spelt = re.findall(f"(?i){re.escape(form)}", rarest[0])[0]
-        slots["pattern"] = slots["word"]._replace(text=as_pattern(spelt))
+        slots["spelt"], slots["pattern"] = Slot(spelt), slots["word"]._replace(text=as_pattern(spelt))
+        for first, second in re.findall(r"(\w+) (?:and|or) (\w+)", request):
+            if {first, second} <= found.keys():
+                slots["either"] = Slot(f"{found[first][0]}|{found[second][0]}", stems_of(f"{first} and or {second}"))
     elif "text" in stated:
         slots["word"] = stated["text"]
     return slots

@@ -29,7 +29,7 @@ def file_things(
     """`words` are those of the request that name it. Of a private file, no line is shown."""
     wanted, slots = stems_of(request), {"file": Slot(path), "base": Slot(shlex.quote(os.path.basename(path)))}
     slots |= zip(("z", "unpacker"), map(Slot, _UNPACKERS.get(os.path.splitext(path)[1], ())), strict=False)
-    if new := stated.get("new"):  # a new name alone leaves the file in its folder
+    if new := stated.get("new") or stated.get("fresh"):  # a new name alone leaves the file in its folder
         slots["beside"] = new._replace(
             text=shlex.quote(os.path.join(os.path.dirname(path) * ("/" not in new.text), new.text))
         )
@@ -129,7 +129,7 @@ def _key_slots(shape: Shape, wanted: frozenset[str], stated: Mapping[str, Slot])
     best = min(paths, key=lambda path: (-len(shares[path]), len(stems_of(path))), default="")
     slots = {"key": Slot(best, shares[best])} if shares.get(best) else {}
     if slots and to and best in shape.columns:
-        is_text = isinstance(shape.rows[0].get(best), str) or not re.fullmatch(r"[\d.]+|true|false|null", to.text)
+        is_text = isinstance(shape.rows[0].get(best), str) or not re.fullmatch(r"-?[\d.]+|true|false|null", to.text)
         slots["value"] = to._replace(text=f'"{to.text}"' if is_text else to.text)
     return slots
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 NUMBER = rf"\d+|{'|'.join(_NUMBERS)}"
 _MINUTES = {"min": 1, "hour": 60, "day": 1440, "week": 7 * 1440, "month": 30 * 1440, "year": 365 * 1440}
-_SUFFIXES = "c cpp css csv go html java jpg js json log mp3 pdf php png py sql tmp txt xml yaml zip"
+_SUFFIXES = "bak c cpp css csv go html java jpg js json log mp3 orig pdf php png py pyc sql swp tmp txt xml yaml zip"
 _EXTENSIONS = {"text": "txt", "python": "py", "markdown": "md", "javascript": "js", "shell": "sh", "header": "h"}
 _EXTENSIONS |= {suffix: suffix for suffix in _SUFFIXES.split()}
 _QUOTED = r"""(?:"[^"]+"|'[^']+'|`[^`]+`)"""
@@ -45,6 +45,7 @@ _PLAIN = {
     r"\bexecutable(?= files)|\bare executable": "-executable",
     r"\bread-?only\b": "! -perm /222",
     r"\b(set-?uid|suid)\b": "-perm -4000",
+    r"\bworld[- ]readable": "-perm -o+r",
     r"\bworld[- ]write?able": "-perm -o+w",
     r"\b(broken|dangling|dead)\b": "-xtype l",
     r"\b(modified|changed|edited) today": "-daystart -mtime 0",

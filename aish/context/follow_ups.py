@@ -9,6 +9,7 @@ from aish.context.contents import searched_words
 from aish.context.find_clauses import Unread, take_tests
 from aish.context.links import KINDS, said_as
 from aish.context.recipes import Thing, all_recipes
+from aish.context.searches import kind_test
 from aish.context.wording import Slot, stems_of, words_of
 
 _JOINING = stems_of("too also as well and instead now again but those them thing include about")
@@ -53,10 +54,10 @@ def _from_request(
 ) -> Iterator[tuple[str, Slot]]:
     if (skip := stated.get("skip")) and any(f"/{path}".endswith(f"/{skip.text}/") for path in paths):
         yield "skipped", skip
-    if tests := take_tests(unread := Unread(request)):
+    if tests := take_tests(unread := Unread(request)) or kind_test(unread, paths):
         yield "more", Slot(" ".join(tests), stems_of(request) - stems_of(unread.text))
     if len(others := searched_words(request, _JOINING)) == 1:
-        word = known["word"].text if "word" in known else stated["text"].text if "text" in stated else others[0]
+        word = next((it.text for it in (stated.get("text"), known.get("spelt")) if it), others[0])
         yield "other", Slot(word, stems_of(others[0]), is_guess=True)
     for ending in sorted({os.path.splitext(path)[1][1:] for path in paths} - {""}):
         if words := stems_of(request) & (stems_of(ending) | (KINDS.get(ending, frozenset()) - stems_of("script"))):
@@ -73,6 +74,8 @@ def _swaps(request: str, last: str, known: Mapping[str, Slot], paths: Sequence[s
         ):
             if len(re.findall(pattern, last)) == 1 and (swapped := re.sub(pattern, text, last)) != last:
                 yield Slot(swapped, column.words)
+    if (table := known.get("table")) and table.words and " where " not in last.lower():
+        yield Slot(re.sub(r"(?i)(?<=from )\w+", table.text, last, count=1), table.words)
     words = [word.strip("'\"") for word in last.split()[1:]]
     for old in (path for word in words for path in (word, f"{word}/") if path in paths):
         alike = [path for path in paths if path.endswith("/") == old.endswith("/") and path.rstrip("/") not in words]

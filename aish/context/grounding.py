@@ -28,7 +28,8 @@ _MOST_CLAUSES = 5
 _NAMES_LISTED = 30
 _FOLLOW_UP_WORDS = 10
 _ADVICE_CHARACTERS, _GOAL_ADVICE_CHARACTERS = 400, 1200
-_LEAST_FIT = 0.9  # of a recipe: about one word
+_LEAST_FIT, _LEAST_EDIT_FIT = 0.9, 0.6  # of a recipe: about one word, which for an edit may be a guess
+_DATA = ("table", "records", "database")  # their names are everyday words, such as "orders" and "users"
 _MADE_UP_FOLDER = re.compile(r"/srv/\w+")
 
 
@@ -66,14 +67,15 @@ async def grounding_for(request: str, host: Host, facts: Facts, earlier: Earlier
         fits = [joined]
     if fits and fits[0].is_exact:
         return _with_recipe(fits, advice, subjects.notes)
-    examples = list(islice(nearest_examples(request), _MOST_EXAMPLES))
-    asked = {term for term in terms(request) if not term.startswith("_")}
+    naming = frozenset().union(*(thing.words for thing in subjects.things if thing.kind in _DATA))
+    examples = list(islice(nearest_examples(request, naming), _MOST_EXAMPLES))
+    asked = {term for term in terms(request) - naming if not term.startswith("_")}
     shared = len(asked & terms(examples[0].request)) if examples else 0
     if fits and shared + len(subjects.spelt) < fits[0].score:
         return _with_recipe(fits, advice, subjects.notes)
     notes, paths = subjects.notes, subjects.paths
     if paths and not subjects.spelt:
-        if shared >= len(asked) * (1 if subjects.is_named else 0.5):
+        if not naming and shared >= len(asked) * (1 if subjects.is_named else 0.5):
             notes, paths = [], []  # it is an ordinary question about the machine, and a file fits it only by chance
         elif 2 * shared < len(asked):
             examples = []
@@ -109,7 +111,7 @@ async def goal_grounding(goal: str, host: Host, facts: Facts) -> Grounding:
 def _for_follow_up(request: str, earlier: Earlier, subjects: Subjects, advice: list[str]) -> Grounding:
     things = edit_things(request, earlier.command, subjects.things, subjects.stated, subjects.project)
     fits = fitting_recipes(request, things, subjects.stated)
-    fits = [fit for fit in fits if fit.score >= _LEAST_FIT and fit.command != earlier.command]
+    fits = [fit for fit in fits if fit.score >= _LEAST_EDIT_FIT and fit.command != earlier.command]
     notes = [*subjects.notes, f"Last command: {earlier.command}"]
     if earlier.output and not (fits and fits[0].is_exact):  # "the older one" is found only there
         notes.append(f"It printed: {earlier.output}")

@@ -23,7 +23,9 @@ _CHANGES = re.compile(
 )
 # After one of these, a word such as "review" or "typo" only names the thing to act on.
 _ACTS = re.compile(
-    rf"\s*{_POLITE}(delete|remove|rename|move|copy|change|replace|merge|switch|fix the \w+ in) ", re.IGNORECASE
+    rf"\s*{_POLITE}(delete|remove|rename|move|copy|change|replace|merge|switch|revert|fix the \w+ in|"
+    r"(show|find|which|what)( me)?( the)? commits?(?! message)) ",
+    re.IGNORECASE,
 )
 _SIGNS_OF_WORDS = (
     r"why|expla\w+|describe|summari[sz]e|review|meaning|(does|do) .* mean|how \w+( \w+){0,3} works?",
@@ -35,7 +37,7 @@ _SIGNS_OF_WORDS = (
     r"in (a|one) (sentence|paragraph)|in words",
 )
 _REFERS_BACK = re.compile(
-    r"(?i)^(?:now|and|but|no|not|only|just|same|also|with|without|except|excluding|including|by|as|for|in)\b"
+    r"(?i)^(?:now|and|but|no|not|only|just|same|also|with|without|except|exclud\w+|including|skip|hide|since|by|as|for|in)\b"
     r"|^\w+ (?:just|only|it|that|this)\b(?! (?:\w+ )?(?:file|folder|dir\w*|repo|project|branch|commit|machine)\b)"
     r"|^\w+ (?:just|only) the (?!\S*\.\w)|\b(?:only|as well)\W*$"
     r"|\b(?:them|those|these|ones|again|instead|too)\b|\b(?:that|in there|each one|the \w+ one)\W*$"
@@ -74,4 +76,5 @@ def goes_on(request: str) -> bool:
     request = request.strip()
     before_names = request[: mentions[0].start] if (mentions := mentions_in(request)) else request
     is_fragment = len(request.split()) <= 4 and bool(_FRAGMENT.search(request)) and not _ORDER.match(request)
+    is_fragment |= request.endswith(" in there")
     return "\n" not in request and not wants_words(request) and (is_fragment or bool(_REFERS_BACK.search(before_names)))

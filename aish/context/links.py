@@ -40,16 +40,19 @@ KINDS = {
         "js": "javascript",
         "ts": "typescript",
         "txt": "text",
+        "swp": "swap",
         "pem crt": "cert certificate",
     }.items()
     for ending in endings.split()
 }
 # One of these is enough to find a file, if there are very few of its kind.
-_TELLING = words_of("db database sqlite gzipped tarball zip video csv tsv spreadsheet pdf certificate")
+_TELLING = words_of("db database sqlite gzipped tarball zip video csv tsv spreadsheet swap pdf certificate")
+_OF_A_WEB_LOG = words_of("requests hits")
 # A name that is spelt out, an identifier, a quotation and the verb of an order describe no other file.
 _NOT_NAMING = (
     r"""\S*(?:\.[A-Za-z]|\w_\w)\S*|(?<!\w)(["'`]).*?\1|^\W*(?:gzip|zip|tar|dump|backup|archive|export|create)\b"""
-    r"|^\W*(?:commit|publish|push|apply|stage|make|install|update|change)\b|\bcurrent \w+|(?<!\S)/\S+"
+    r"|^\W*(?:commit|publish|push|apply|stage|make|install|update|change|compress|tarball|rotate|check|test)\b"
+    r"|\bcurrent \w+|(?<!\S)/\S+"
 )
 
 
@@ -101,7 +104,7 @@ def _with_inside(link: Link, request: str, shape: Shape, in_text: Mapping[str, f
         found |= dict.fromkeys(words_of(name.rpartition(".")[2]) & wanted, 1.0)
         weights = max(weights, found, key=lambda it: sum(it.values()))
     if shape.kind == "weblog":
-        weights = dict.fromkeys(weights.keys() - {"path", "tim"}, 0.8)
+        weights = dict.fromkeys((weights.keys() - {"path", "tim"}) | (wanted & _OF_A_WEB_LOG), 0.8)
     weights |= {word: weight for word, weight in in_text.items() if word in wanted}
     return Link(link.score + sum(sorted(weights.values())[-3:]), link.words, frozenset(weights))
 
@@ -154,5 +157,5 @@ def _name_link(path: str, wanted: frozenset[str], telling: frozenset[str]) -> Li
     count = len(named & own) + 0.6 * len(named - own)
     score = (count + min(1, count / len(own))) / 2
     score *= 0.5 if named <= _TELLING or (2 * len(named) < len(own) + (" " in title) and not of_kind) else 1
-    score += 0.8 * bool(of_kind) + 0.2 * bool(around) - 0.01 * path.rstrip("/").count("/")
+    score += 0.8 * bool(of_kind) + 0.2 * bool(around) - 0.01 * (path.rstrip("/").count("/") + name.startswith("."))
     return Link(score + 0.02, named | of_kind | around)

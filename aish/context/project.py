@@ -1,4 +1,4 @@
-"""The names that a project has: paths, branches, stashes, make targets and npm scripts. Nothing is run to get them."""
+"""The names that a project has: paths, branches, commits, stashes, make targets and npm scripts. Nothing is run."""
 
 import json
 import os
@@ -76,6 +76,13 @@ async def stashes(host: Host, cwd: str) -> list[str]:
     folder = await git_folder(host, cwd)
     log = await read_text(host, f"{folder}/logs/refs/stash") if folder else ""
     return [line.partition("\t")[2].partition(": ")[2] for line in reversed(log.splitlines())]
+
+
+async def commits(host: Host, cwd: str) -> dict[str, str]:
+    """The short hash for each subject, of those made in this clone. The newest is first."""
+    log = await read_text(host, f"{await git_folder(host, cwd)}/logs/HEAD")
+    made = re.findall(r"(?m)^\w+ ([0-9a-f]{10}).*?\tcommit[^:]*: (.*)$", log)
+    return dict(reversed({subject: name for name, subject in made}.items()))
 
 
 async def make_targets(host: Host, cwd: str) -> list[str]:

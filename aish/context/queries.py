@@ -6,26 +6,34 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aish.context.shapes import Shape
-from aish.context.wording import FILLER, Slot, Wording, phrase_of, stems_of, words_of
+from aish.context.stated import period_in
+from aish.context.wording import FILLER, TASK_WORDS, Slot, Wording, phrase_of, stems_of, words_of
 
 _PLAIN_NAME = re.compile(r"[\w .]+")
 _PLAIN_VALUE = re.compile(r"[\w .@:/+-]+")  # it needs no escaping in any of the three
 _YES, _NO = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
 _DENIALS = [phrase_of(word) for word in ("not", "no", "non", "without", "except", "excluding", "never")]
 _LACKS = [phrase_of(word) for word in ("missing", "empty", "null", "lack")]
+_MAIN_MEASURES = ("total", "amount", "price")  # what "orders over 100" is about
 _OTHER_NAMES = {  # for a column
     "ip": "ips visitor client address",
     "url": "page path endpoint route urls",
     "path": "page url endpoint route",
     "status": "code",
-    "bytes": "traffic bandwidth",
+    "bytes": "traffic bandwidth response",
+    "total": "revenue value spent sales worth",
+    "amount": "revenue value spent sales worth total",
+    "quantity": "qty units sold",
+    "salary": "paid earns earner pay payroll",
+    "department": "dept",
+    "dept": "department",
     "price": "expensive cheapest priciest cost",
     "ms": "slowest fastest slower faster slow took latency time duration response",
     "duration": "slowest fastest slower longest longer took",
     "minutes": "longest shortest longer shorter length",
     "seconds": "longest shortest longer shorter slowest took",
     "altitude": "highest lowest",
-    "qty": "quantity units",
+    "qty": "quantity units sold",
     "age": "oldest youngest older younger",
     "size": "largest smallest larger big",
     "email": "mail address",
@@ -35,7 +43,7 @@ _ALIASES = {phrase_of(name): words_of(others) for name, others in _OTHER_NAMES.i
 
 class Condition(NamedTuple):
     column: str
-    sign: str  # as awk and jq write it
+    sign: str  # as awk writes it
     value: Any  # None stands for nothing there
     words: frozenset[str]  # of the request
     is_number: bool = False
@@ -50,12 +58,17 @@ def column_words(column: str, wanted: frozenset[str]) -> frozenset[str]:
 def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Mapping[str, Slot]) -> list[Condition]:
     """`taken` are the words that name the table, and so none of its values."""
     wording, wanted = Wording(request), stems_of(request)
+    period = period_in(request)
     denial, lack = wording.found(_DENIALS), wording.found(_LACKS)
     found = [
         condition
         for column in filter(_PLAIN_NAME.fullmatch, shape.columns)
         for condition in _conditions_on(column, shape, wanted - taken, denial, lack)
     ]
+    found += [Condition(column, "~", *period[:2]) for column in _dates(shape)[:1] if period]
+    for row in re.finditer(r"(\w+) #?(\d+)\b", request):  # "order 17"
+        if shape.columns and shape.columns[0].lower().endswith("id") and stems_of(row[1]) <= taken:
+            found.append(Condition(shape.columns[0], "==", row[2], stems_of(row[2]), is_number=True))
     found.sort(key=lambda condition: -len(condition.words))
     chosen: list[Condition] = []
     for condition in found:
@@ -66,6 +79,7 @@ def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Map
     if than := stated.get("than"):
         chosen = [condition for condition in chosen if not condition.words & than.words]
         numbers = [column for column in _measures(shape) if column_words(column, wanted)] or _measures(shape)
+        numbers = [column for column in numbers if column in _MAIN_MEASURES] or numbers
         for column in numbers[: len(numbers) == 1]:
             sign, limit = than.text.split()
             chosen.append(Condition(column, sign, limit, than.words | column_words(column, wanted), is_number=True))
@@ -85,6 +99,8 @@ def _conditions_on(
     elif ((named and (denial or lack)) or opposite) and (None in values or "" in values):
         yield Condition(column, "==", "" if "" in values else None, named | opposite | denial | lack)
     elif shape.is_numeric(column):
+        if named and (none := wanted & stems_of("out zero") | denial & {"no"}):  # "out of stock"
+            yield Condition(column, "==", 0, named | none, is_number=True)
         if named or column == "status":
             for text in (text for text in texts if text in wanted):
                 if column in ("status", "id", "code", "year", "port") or column.endswith("_id"):
@@ -98,6 +114,10 @@ def _conditions_on(
                 words = stems_of(value)
                 if words <= wanted and words - FILLER - headings and not value.isdigit():
                     yield Condition(column, "==", value, words | named)
+        parts = [set(re.findall(r"[A-Za-z]{4,}", str(value))) for value in values[:100]]
+        for part in sorted(set().union(*parts)):  # as gmail is of an address
+            if (words := stems_of(part)) <= wanted - FILLER - headings - TASK_WORDS and named:
+                yield Condition(column, "~", part, words | named)
 
 
 def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mapping[str, Slot]) -> dict[str, Slot]:
@@ -108,7 +128,10 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
     flags = [column for column in columns if column.endswith("ed") and column_words(column, verb)]  # "publish it"
     conditions = conditions_in(request, shape, taken | (verb if flags else frozenset()), stated)
     used = frozenset().union(*(condition.words for condition in conditions))
-    named = _named_columns(request, columns, stems_of(request) - used - (verb if flags else frozenset()), taken)
+    wanted = stems_of(request) - used - (verb if flags else frozenset())
+    if any(stems_of(column) & wanted for column in _measures(shape)):  # then "lowest" is about that, and no altitude
+        wanted -= stems_of(" ".join(re.findall(r"\w{3,}est\b", request)))
+    named = _named_columns(request, columns, wanted, taken)
     slots = _filters(conditions, shape, used) | ({"flag": Slot(flags[0], verb)} if flags else {})
 
     def chosen(name: str, candidates: Sequence[str], fallbacks: Sequence[str]) -> None:
@@ -119,9 +142,12 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
 
     grouping = stems_of(" ".join(re.findall(r"(?i)\b(?:per|by|each|which|distinct|unique) (\w+)", request)))
     measures = _measures(shape)
+    main = [column for column in measures if column in _MAIN_MEASURES]
     texts = sorted(named, key=lambda column: (column in measures, not named[column] & grouping))
     chosen("col", texts, [column for column in columns if column not in measures][1:] or columns)
-    chosen("num", [column for column in named if column in measures], measures[::-1])
+    chosen("num", [column for column in named if column in measures], main or measures[::-1])
+    chosen("date", [], _dates(shape))
+    slots["every"] = Slot(", ".join(f".{column}" for column in columns))
     if named:
         words = frozenset().union(*named.values())
         slots["cols"] = Slot(", ".join(named), words)
@@ -152,15 +178,20 @@ def _measures(shape: Shape) -> list[str]:
     return [column for column in numeric if not _is_flag(shape, column)] or numeric
 
 
+def _dates(shape: Shape) -> list[str]:
+    plain = filter(_PLAIN_NAME.fullmatch, shape.columns)
+    return [column for column in plain if shape.rows and re.match(r"\d{4}-\d\d-\d\d", str(shape.rows[0].get(column)))]
+
+
 def _is_flag(shape: Shape, column: str) -> bool:
     return bool(shape.rows) and {str(value).lower() for value in shape.values(column)} <= {*_YES, *_NO}
 
 
 def _filters(conditions: Sequence[Condition], shape: Shape, words: frozenset[str]) -> dict[str, Slot]:
     awk = [f"${shape.columns.index(it.column) + 1} {it.sign} " + _literal(it, null='""') for it in conditions]
-    jq = " and ".join(f".{it.column} {it.sign} {_literal(it, null='null')}" for it in conditions)
+    jq = " and ".join(map(_jq_condition, conditions))
     sql = " AND ".join(map(_sql_condition, conditions))
-    has_header = shape.kind == "table" and not any(it.sign == "==" for it in conditions)
+    has_header = shape.kind == "table" and not any(it.sign in ("==", "~") for it in conditions)
     rows, array = " && ".join(["NR>1"] * has_header + awk), shape.array.rstrip(".")
     stream = [f"{shape.array}[]"] * bool(shape.array) + [f"select({jq})"] * bool(jq)
     separator = "$'\\t'" if shape.separator == "\t" else shlex.quote(shape.separator)
@@ -184,7 +215,14 @@ def _literal(condition: Condition, null: str) -> str:
     return str(condition.value) if condition.is_number else f'"{condition.value}"'
 
 
+def _jq_condition(condition: Condition) -> str:
+    column, value = f".{condition.column}", _literal(condition, null="null")
+    return f"({column} | contains({value}))" if condition.sign == "~" else f"{column} {condition.sign} {value}"
+
+
 def _sql_condition(condition: Condition) -> str:
+    if condition.sign == "~":
+        return f"{condition.column} LIKE '%{condition.value}%'"
     if condition.value is None:
         return f"{condition.column} IS {'NOT ' * (condition.sign == '!=')}NULL"
     return f"{condition.column} {condition.sign} {_literal(condition, '')}".replace("==", "=").replace('"', "'")

@@ -13,7 +13,8 @@ from aish.context.wording import FILLER, Slot, Wording, phrase_of, stems_of
 _SLOT = re.compile(r"<(\w+)(?:=([^>]*))?>")
 # These stand as words of their own. Any other is safe as it stands.
 _QUOTED = frozenset(
-    "file second folder member branch tag target stash name new term word other old skip skipped into called".split()  # noqa: SIM905
+    """file second folder member branch tag target stash name new fresh term word other old skip skipped into
+    called""".split()  # noqa: SIM905
 )
 _ORDER = re.compile(
     r"(?i)(?:^\W*(?:(?:please|now|just|ok|okay|yes|(?:can|could) you|how (?:do i|to)|i (?:want|need) to|let'?s),? )*"
@@ -28,7 +29,7 @@ _COLUMN_BONUS = 0.1  # whole rows would do, but a column was named
 
 class Recipe(NamedTuple):
     kinds: tuple[str, ...]  # of the things that it is for
-    mark: str  # "!" if it changes something, and "!!" if it must also account for every word
+    mark: str  # "!" or "!!" if it changes something, and "!!" or "?" if it must account for every word
     wording: str
     command: str
     keys: tuple[tuple[str, ...], ...]  # the request must have one phrase of each
@@ -66,12 +67,12 @@ def all_recipes() -> tuple[Recipe, ...]:
         elif line.startswith("["):
             kinds = (line[1:-1],) if line.startswith("[after ") else tuple(line[1:-1].split())
         elif "\t" in line:
-            wording, command, extras = [*line.lstrip("!").split("\t"), ""][:3]
+            wording, command, extras = [*line.lstrip("!?").split("\t"), ""][:3]
             words = re.findall(r"[*\w|-]+", f"{_SLOT.sub('', wording)} {extras}")
             keys = tuple(phrases(word[1:]) for word in words if word.startswith("*"))
             others = tuple(phrase for word in words if not word.startswith("*") for phrase in phrases(word))
             shown = re.sub(r"\*([\w-]+)[\w|-]*", lambda key: key[1].replace("-", " "), wording)
-            recipes.append(Recipe(kinds, line[: len(line) - len(line.lstrip("!"))], shown, command, keys, others))
+            recipes.append(Recipe(kinds, line[: len(line) - len(line.lstrip("!?"))], shown, command, keys, others))
     return tuple(recipes)
 
 
@@ -82,7 +83,7 @@ def fitting_recipes(request: str, things: Sequence[Thing], stated: Mapping[str, 
     fits, wording = list[Fit](), Wording(re.sub(r"(?i)\bnot counting\b", "except", request))
     for recipe in all_recipes():
         if all(found := [wording.found(phrases) for phrases in recipe.keys]) and (
-            not recipe.mark
+            "!" not in recipe.mark
             or "<flag>" in recipe.command  # the verb is a column's name
             or any(f"{order} ".startswith(f"{verb} ") for order in orders for verb in recipe.keys[0])
         ):
@@ -98,13 +99,18 @@ def _fits(
     for thing in things:
         if (slots := slots_for(recipe, {**stated, **thing.slots})) is None:
             continue
+        own = thing.words & stems_of(thing.slots["file"].text if "file" in thing.slots else "")
+        if any(key <= own and not wording.repeats(key) for key in keys):
+            continue  # the "log" of "the app log" asks for no `git log`
         named = thing.words.union(*(slot.words for slot in slots.values()))
         if not (keys or named):
             continue
         explained = named.union(*keys, wording.found(recipe.extras))
         rest, guesses = wording.rest(explained), sum(slot.is_guess for slot in slots.values())
         # What was left unread may narrow a search or turn it round, as in "the duplicates" or "no larger than".
-        if rest and (recipe.mark == "!!" or ("find" in slots and any(it.stems & _TURNS_THE_SENSE for it in rest))):
+        if "find" in slots and any(piece.stems & _TURNS_THE_SENSE for piece in rest):
+            continue
+        if recipe.mark in ("!!", "?") and (rest or guesses):
             continue
         score: float = len(wording.rest(frozenset())) - len(rest)
         score += 0 if guesses else sum(key <= FILLER for key in keys)
@@ -116,7 +122,7 @@ def _fits(
         score += sum(-_KEY_BONUS if key <= names else _KEY_BONUS for key in keys) - _GUESS_COST * guesses
         score += _COLUMN_BONUS * ("cols" in slots)
         shown, command = filled(recipe.wording, slots, quotes=False), filled(recipe.command, slots)
-        yield Fit(score, shown, command, not rest and not guesses, guesses, bool(recipe.mark))
+        yield Fit(score, shown, command, not rest and not guesses, guesses, "!" in recipe.mark)
 
 
 def slots_for(recipe: Recipe, known: Mapping[str, Slot]) -> dict[str, Slot] | None:

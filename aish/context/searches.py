@@ -30,7 +30,7 @@ def search_slots(request: str, folder: Slot, paths: Sequence[str], stated: Mappi
     skipped, skip_words = _skipped(paths, stated)
     text = " ".join(
         word
-        for word in request.split()
+        for word in re.sub(r"\bto \*?\.\w+\b", "", request).split()  # that is a new ending
         if re.match(_FOLDERS, word.lower()) or not (stems_of(word) and stems_of(word) <= own | skip_words)
     )
     unread, subject = Unread(text), _SUBJECT.search(text)
@@ -40,7 +40,9 @@ def search_slots(request: str, folder: Slot, paths: Sequence[str], stated: Mappi
     content, tests = take_content(unread), take_tests(unread)
     below = [path for path in paths if folder.text == "." or path.startswith(f"{folder.text}/")]
     if not any("name" in test for test in tests):
-        tests = _kind_test(unread, below) + tests
+        tests = kind_test(unread, below) + tests
+    if any(f"-name {shlex.quote(path.split('/')[-2])}" in tests for path in below if path.endswith("/")):
+        kind = "-type d"
     if not (subject or tests or folder.words) or any(it.kind == "folder" for it in mentions_in(unread.text)):
         return {}
     words = stems_of(text) - stems_of(unread.text) | skip_words | folder.words | _SAYS_NOTHING
@@ -70,13 +72,13 @@ def _skipped(paths: Sequence[str], stated: Mapping[str, Slot]) -> tuple[list[str
     return [], frozenset()
 
 
-def _kind_test(unread: Unread, paths: Sequence[str]) -> list[str]:
+def kind_test(unread: Unread, paths: Sequence[str]) -> list[str]:
     """For a name such as .DS_Store, or a plural that names some endings, as "images" does .png and .jpg."""
     for name in dict.fromkeys(path.rstrip("/").rpartition("/")[2] for path in paths):
         if "_" in name and name.strip("._") and unread.take(rf"(?<!\S)[._]*{re.escape(name.strip('._'))}_*(?!\S)"):
             return [f"-name {shlex.quote(name)}"]
     endings = sorted({found[1] for path in paths if (found := re.search(r"\w\.([A-Za-z]\w{0,7})$", path))})
-    for word in re.findall(r"(?i)\b\w+s\b|\b\w+(?= files?\b)|(?<=\bof )\w+|(?<=\bthe )[jt]s\b", unread.text):
+    for word in re.findall(r"(?i)\b\w+[^s\W]s\b|\b\w+(?= files?\b)|(?<=\bof )\w+|(?<=\bthe )[jt]s\b", unread.text):
         said = stem(word.lower())
         named = [it for it in endings if said == stem(it.lower()) or word.lower() == f"{it.lower()}s"]
         if named := named or [it for it in endings if said in KINDS.get(it.lower(), ())]:

@@ -23,6 +23,13 @@ _SIGNS = {
 }
 _MONTHS = [name.lower() for name in calendar.month_name[1:]]
 _MONTH = rf"\b({'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in _MONTHS)})\b"
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
+# "The biggest file" and "which ip made the most requests" ask for one.
+_ONLY_ONE = (
+    r"(?i)\b(?:biggest|largest|smallest|busiest|most (?:\w+ed|common|popular|frequent)) "
+    r"(?!first)(?:\w*[^s\W] )*?\w*[^s\W]"
+    r"(?: (?:in|of|by|under)\b|\W*$)|^wh(?:ich|at) (?:\w*[^s\W] )(?:\w+ ){1,3}(?:the )?most\b"
+)
 _UNIT = r"(hour|day|week|month|year)s?"
 # The first group of each is the value, and the whole match is what it accounts for.
 _PLAIN = {
@@ -35,7 +42,8 @@ _PLAIN = {
         r"\b(?!(?:what|who|it|that|there|today|yesterday|week|month)')([^\W\d]+)['’]s\b",
     ],
     "skip": [
-        r"\b(?:without|except(?: for)?|skip(?:ping)?|exclud(?:e|ing)|ignor(?:e|ing)|leav(?:e|ing) out|minus|hide|"
+        r"\b(?:without|except(?: for)?|skip(?:ping)?|exclud(?:e|ing)|ignor(?:e|ing)(?!.* git$)|"
+        r"leav(?:e|ing) out|minus|hide|"
         rf"filter out|not counting|other than|but keep|(?:but )?not) {_THE}{_WORD}{_KIND}"
     ],
     "term": [
@@ -46,7 +54,7 @@ _PLAIN = {
         r"(?<!\S)(\w+_\w+|(?-i:[a-z]+[A-Z]\w+)|\w+=\w+)(?![\w./])",
         rf"\bwhere(?:'s| is| are| do we (?:still )?\w+) {_THE}{_WORD}(?: (?:set|used|defined|called)|\W*$)",
     ],
-    "added": [rf"^(?:add|append|put) {_WORD}(?= (?:to|in|into|on) )"],
+    "added": [r"""^(?:add|append|put) ["'`]?([\w.*][\w./@:+=*-]*)["'`]?(?= (?:to|in|into|on) )"""],
     "suffix": [r"\bto \*?(\.\w+)\b"],
     "called": [rf"\b(?:called|named|call it|name it) {_WORD}", r"\bbranch (\S+[/-]\w[\w-]*)"],
     "into": [
@@ -55,7 +63,10 @@ _PLAIN = {
         rf"\b(?:into|to) {_THE}{_WORD}/?(?=$|,)",
         r"""\b(?:into|to) ["'`]?(~?/[\w./-]*[\w/])["'`]?\.?$""",
     ],
-    "to": [rf"\b(?:to|as|into|should be|with) {_WORD}(?=$|,| in | every| across| through| for | on | and )"],
+    "to": [
+        r"\bto (-\d+)\b",
+        rf"\b(?:to|as|into|should be|with) {_WORD}(?=$|,| in | every| across| through| for | on | and )",
+    ],
     "old": [
         rf"\bfrom {_WORD}(?= to )",
         rf"\b(?:replace|rename|change|swap|switch|correct|fix) {_THE}(?:\w+ )??{_WORD}(?= (?:to|with|for) )",
@@ -68,7 +79,7 @@ def stated_in(request: str) -> dict[str, Slot]:
     slots = {}
     for name, patterns in _PLAIN.items():
         found = next(filter(None, (re.search(pattern, request, re.IGNORECASE) for pattern in patterns)), None)
-        if found and (name == "text" or not stems_of(found[1]) <= FILLER):
+        if found and (name == "text" or not stems_of(found[1]) <= FILLER - {"out"}):
             said = found[1] if name in ("old", "who") else found[0].replace("not counting", "except")
             slots[name] = Slot(str(count_of(found[1])) if name == "count" else found[1], stems_of(said))
     for sign, words in _SIGNS.items():
@@ -77,12 +88,20 @@ def stated_in(request: str) -> dict[str, Slot]:
             slots.setdefault("than", Slot(f"{sign} {found[1]}", stems_of(found[0])))
     if found := re.search(r"(?i)\b(?:(enable|(?:turn|switch)\b.*\bon)|disable|(?:turn|switch)\b.*\boff)\b", request):
         slots["switch"] = Slot("true" if found[1] else "false", stems_of("turn switch on off enable disable"))
+    if found := re.search(r"(?i)\blines? (\d+)(?:(?: to | through |-)(\d+))?\b", request):
+        slots["lines"] = Slot(",".join(filter(None, found.groups())), stems_of(found[0]))
+    if found := re.search(rf"(?i)\b({'|'.join(_ORDINALS)}) (?:column|field)\b", request):
+        slots["nth"] = Slot(str(_ORDINALS.index(found[1].lower()) + 1), stems_of(found[0]))
+    if "count" not in slots and re.search(_ONLY_ONE, request):
+        slots["count"] = Slot("1")
     if "text" in slots:
         slots["term"] = slots["added"] = slots["text"]
     elif "term" in slots and re.fullmatch("todo|fixme", slots["term"].text):
         slots["term"] = slots["term"]._replace(text=slots["term"].text.upper())
     if term := slots.get("term"):
         slots["pattern"] = term._replace(text=as_pattern(term.text))
+    if (old := slots.get("old")) and (to := slots.get("to")) and to.text.isdigit() and old.text.isalpha():
+        del slots["old"]  # "change the port to 80" sets it, and replaces no word
     if (old := slots.get("old")) and (to := slots.get("to")):
         slots["swap"] = Slot(substitution(old.text.replace(".", r"\."), to.text) + "g", old.words | to.words)
     if names := [mention.text for mention in mentions_in(request) if mention.kind == "file"]:
@@ -108,6 +127,8 @@ def _spans(request: str) -> Iterator[tuple[str, Slot]]:
         year, month = int(found[2]), _month(found[1])
         until = "" if "since" in found[0] else f" --until={year + month // 12}-{month % 12 + 1:02}-01T00:00"
         yield "span", Slot(f"--since={year}-{month:02}-01T00:00{until}", stems_of(found[0]))
+    if found := re.search(rf"\bsince {_MONTH}$", request):  # git takes a day with no year for the last such
+        yield "span", Slot(f"--since='{_MONTHS[_month(found[1]) - 1]} 1 00:00'", stems_of(found[0]))
     if found := re.search(r"\b(since|after|before|until) (\d{4}-\d\d-\d\d)", request):
         option = "since" if found[1] in ("since", "after") else "until"
         yield "span", Slot(f"--{option}={found[2]}T00:00", stems_of(found[0]))
@@ -117,6 +138,21 @@ def _spans(request: str) -> Iterator[tuple[str, Slot]]:
         yield "span", Slot(f"--since={count_of(found[1])}.{found[2]}s", stems_of(found[0]))
     if found := re.search(r"\btoday\b|\bsince (yesterday|\w+day)\b", request):
         yield "span", Slot(f"--since={found[1] or 'midnight'}", stems_of(found[0]))
+
+
+def period_in(request: str) -> Slot | None:
+    """A day, month or year that the request names, as a part of a date such as 2024-03-17."""
+    if re.search(r"\b(since|after|before|until|between)\b", request := request.lower()):
+        return None
+    if found := re.search(r"\b\d{4}-\d\d(-\d\d)?\b", request):
+        return Slot(found[0], stems_of(found[0]))
+    if found := re.search(
+        rf"\b(?:in|from|for|on|during|the|only|just) {_MONTH}(?: (\d\d?)(?:st|nd|rd|th)?\b)?(?:,? (\d{{4}}))?", request
+    ):
+        day = f"{int(found[2]):02}" if found[2] else ""
+        return Slot(f"{found[3] or ''}-{_month(found[1]):02}-{day}", stems_of(found[0]))
+    found = re.search(r"\b(?:in|from|for|during) (20\d\d)\b", request)
+    return Slot(f"{found[1]}-", stems_of(found[0])) if found else None
 
 
 def moment_in(request: str, line: str) -> Slot | None:

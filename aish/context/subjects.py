@@ -13,7 +13,7 @@ from aish.context.mentions import mentions_in
 from aish.context.recipes import Thing
 from aish.context.shapes import BYTES_READ, Shape, shape_of
 from aish.context.stated import stated_in
-from aish.context.wording import Slot, stems_of, words_of
+from aish.context.wording import FILLER, Slot, stems_of, words_of
 from aish.ports import Facts, Host
 
 _MOST_PATHS = 3
@@ -81,6 +81,11 @@ class _Finder:
             later = {"second": Slot(tags[1], stems_of(tags[1]))} if tags[1:] else {}
             self._tag = {"tag": Slot(tag, stems_of(f"{tag} {tag[1:]} tag"))}
             found.things.append(Thing("tag", slots | later | self._tag, self._tag["tag"].words))
+        if wanted & words_of("commit revert cherry"):
+            commits = await project.commits(host, cwd)
+            for subject in named_among(wanted - FILLER - words_of("commit revert"), commits)[:1]:
+                found.notes.append(f"Commit {commits[subject]}: {subject[:60]}")
+                found.things.append(Thing("commit", {"hash": Slot(commits[subject])}, words_of(subject) & wanted))
         if wanted & words_of("stash unstash") and (messages := await project.stashes(host, cwd)):
             number = messages.index(next(iter(named_among(wanted, messages)), messages[0]))
             found.notes += [f"stash@{{{n}}}: {message[:60]}" for n, message in enumerate(messages[:4])]
@@ -124,6 +129,7 @@ class _Finder:
             if self._has_git and not path.startswith(("/", "~")):
                 things.append(Thing("tracked", _commit_slots(found.stated) | self._tag, links[path].words))
             is_unsure = any(links[other] == links[path] for other in others)
+            is_unsure |= shape.kind == "text" and bool(links[path].inside) and not links[path].words
             own = {"file": Slot(path, is_guess=is_unsure)}
             found.notes += notes
             found.things += [thing._replace(slots={**second, **thing.slots, **own}) for thing in things]
@@ -170,13 +176,11 @@ class _Finder:
         """Sets the slots `new`, a file to be made, and `into`, a folder, which may be a real one."""
         stated = self.found.stated
         for mention in mentions_in(self._request):
-            if mention.kind == "file" and re.search(
-                r"\b(to|into|as|in|called|named) $", self._request[: mention.start]
-            ):
-                is_there = any(
-                    f"/{path}".lower().endswith(f"/{mention.text}".lower()) for path in (*self._paths, *links)
-                )
-                stated |= {} if is_there else {"new": Slot(mention.text, stems_of(mention.text))}
+            is_there = any(f"/{it}".lower().endswith(f"/{mention.text}".lower()) for it in (*self._paths, *links))
+            before, slot = self._request[: mention.start], Slot(mention.text, stems_of(mention.text))
+            is_hidden_file = mention.kind == "extension" and re.match(r"(?i)(copy|cp|save)\b.* to $", before)  # .env
+            if (mention.kind == "file" or is_hidden_file) and not is_there:
+                stated["new" if re.search(r"\b(to|into|as|in|called|named) $", before) else "fresh"] = slot
         if into := stated.get("into"):
             real = [path[:-1] for path in (*links, *self._paths) if f"/{path}".endswith(f"/{into.text.strip('/')}/")]
             stated["into"] = into._replace(text=real[0] if real else into.text.rstrip("/") or "/")

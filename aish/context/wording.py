@@ -13,7 +13,7 @@ _NAME = re.compile(r"""["'`“].*|\S*\w[._/=:]\w\S*|[.*~/]\S*\w\S*|\S+/""")
 _FILLER = """a about according actually again all also already altogether an any anything are as at be been by called
 can could currently did display do does entire ever every everything file find for from get give got has have here i id
 im in inside into is it its ive just kindly let lets like list look looks me mine my named need now of ok okay on one
-ones out please pls print project repo repository right see show so some still tell that thats the their them there
+ones our out please pls print project repo repository right see show so some still tell that thats the their them there
 these this those to u up us use using want was we were what whats which whole whose with would you"""
 FILLER = frozenset(map(stem, _FILLER.split()))
 # These are in requests and in names alike, and mean nothing by it.
@@ -51,6 +51,9 @@ class Wording:
         """The stems of those of the phrases that it holds. Each is in stems, as `phrase_of` gives it."""
         return frozenset(word for phrase in phrases if f" {phrase} " in self._row for word in phrase.split())
 
+    def repeats(self, stems: frozenset[str]) -> bool:
+        return sum(bool(piece.stems & stems) for piece in self.pieces) > len(stems)
+
     def rest(self, explained: frozenset[str]) -> list[Piece]:
         """The pieces that mean something, and are not accounted for."""
         return [piece for piece in self.pieces if not piece.stems <= explained | (set() if piece.is_name else FILLER)]
@@ -77,3 +80,13 @@ def words_of(text: str) -> frozenset[str]:
     """The stems of the telling words in a name or a request."""
     parts = re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
     return frozenset(stem(part) for part in parts if part not in _COMMON)
+
+
+# These say what is to be done, so finding one in a file means nothing.
+TASK_WORDS = stems_of(
+    "how many much count line last first most top each per only not without where when who from than more less over "
+    "under set change add delete log entry entries message time turn off config configuration mention contain between "
+    "take left remove says include including print show run use work look need "
+    "after before around side either context still should both same new old make run size big largest folder search "
+    "empty hidden broken duplicate file files check valid content screen console terminal output"
+)

@@ -26,9 +26,9 @@ def grounded(request):
 @pytest.mark.parametrize(
     ("request_", "notes"),
     [
-        ("print src/main.c", ""),
-        ("print main.c", "File: src/main.c"),
-        ("print report_2024.txt", "File: Report_2024.txt"),
+        ("compile src/main.c", ""),
+        ("compile main.c", "File: src/main.c"),
+        ("mail report_2024.txt", "File: Report_2024.txt"),
         ("the median of sales.csv", "sales.csv has a header and the columns $1 day, $2 price\n  » 1,2"),
         (
             "delete logs older than a week in ./build",

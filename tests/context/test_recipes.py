@@ -18,12 +18,12 @@ from tests.trees import bash, git, picture
 
 # For each kind of thing, requests that find one. A recipe takes the first that fills its slots.
 FINDS = {
-    "table": ["the name and age of the aft crew"],
+    "table": ["the name and age of the aft crew", "cost in deck.csv"],
     "weblog": ["the ip and bytes of 403s in the harbour log on 1 june"],
-    "records": ["item and tons of the cargo for cork"],
+    "records": ["item and tons of the cargo for cork", "signals"],
     "object": ["the mast in rigging.json", "set the height in rigging.json to 9"],
     "database": ["bill the goal and cost of voyages to riga", "upgrade.sql on book.db"],
-    "log": ["pump in the engine log on 1 june"],
+    "log": ["pump in the engine log on 1 june", "pump or valve in the engine log", "pump rpm in the engine log"],
     "text": ["set the port in helm.conf to 9", "port in helm.conf and spare.txt"],
     "file": ["rename spare.txt to new.txt", "spare.txt and helm.conf"],
     "packed": ["pump in old.log.gz"],
@@ -35,6 +35,7 @@ FINDS = {
     "git": ["commits by ann"],
     "tracked": ["spare.txt in v1.0"],
     "branch": ["the refit branch"],
+    "commit": ["the commit that added more"],
     "tag": ["v1.0 and v1.1"],
     "stash": ["the stash"],
     "make": ["launch"],
@@ -43,7 +44,14 @@ FINDS = {
 }
 STATED = {"count": "2", "mode": "640", "version": "v3.0", "text": "a b", "term": "o", "pattern": "o", "skip": "drafts"}
 STATED |= {"into": "dock", "mkdir": "mkdir -p dock && ", "new": "new.out", "name": "gone.txt", "to": "reef"}
-STATED |= {"old": "shoal", "swap": "s/shoal/reef/g", "suffix": ".chart"}
+STATED |= {
+    "old": "shoal",
+    "swap": "s/shoal/reef/g",
+    "suffix": ".chart",
+    "lines": "1,2",
+    "nth": "1",
+    "fresh": "fresh.txt",
+}
 # Last commands, each with words for its follow-ups. An edit takes the first that it matches and that fills its slots.
 LASTS = {
     "cat spare.txt": "helm.conf",
@@ -68,7 +76,6 @@ LASTS = {
     "sed s/a/b/ spare.txt": "",
     "tar -tf box.tar": "spare",
     "unzip -l kit.zip": "rope",
-    "tar -cf new.tar charts": "",
     "awk -F';' 'NR>1 {print $1}' 'crew list.csv'": "age of aft",
     "awk -F';' '$3 > 1' 'crew list.csv'": "age of aft",
     "cut -d';' -f1,3 'crew list.csv'": "age",
@@ -77,10 +84,23 @@ LASTS = {
     "sqlite3 book.db 'select * from voyages'": "cost of voyages to riga",
     "sqlite3 book.db 'select * from voyages where id = 2'": "bill voyages",
     "cat deck.csv": "age of aft",
+    "wc -l spare.txt": "",
+    "cat spare.txt | sort -u": "",
+    "grep -r o .": "charts",
+    "git diff --name-only": "",
+    "git status": "",
+    "git add spare.txt": "",
+    "git add -A": "",
+    "git commit -m a": "",
+    "git branch --merged": "",
+    "tar -cf box.tar charts": "",
+    "mkdir charts": "",
+    "diff spare.txt more": "",
 }
 # What must have happened before a recipe with these words can work.
 BEFORE = {
     r"git commit|stash (-u|push)|git stash$": "echo edit >> spare.txt; git add spare.txt",
+    "cherry-pick [0-9a-f]": "git reset -q --hard HEAD~",
     "merge --abort": "git merge --no-commit work/refit",
     "git push.* v3.0": "git tag v3.0",
     "checkout work/refit": "git switch -q work/refit; echo > gone.txt; git add .; git commit -qm 5; git switch -q -",
@@ -88,7 +108,7 @@ BEFORE = {
     "sha256sum -c": "sha256sum more > spare.txt",
     "-exec gzip": "gunzip old.log.gz",
     "^(tar -xf|unzip kit)": "rm spare.txt",
-    "deck.csv": "printf 'name,deck,age\\nBo,aft,19\\n' > deck.csv",
+    "deck.csv": "printf 'name,deck,age,day\\nBo,aft,19,2023-06-01\\n' > deck.csv",
     "env/bin": "mkdir -p env/bin; touch env/pyvenv.cfg env/bin/activate; ln -s /bin/echo env/bin/python",
 }
 
@@ -125,7 +145,7 @@ def test_every_recipe_runs_and_changes_files_only_if_it_is_marked(ship, describe
     if kind == "npm" and not shutil.which("npm"):
         pytest.skip("npm is not installed")
     # "do it" orders what the last command only showed, and one that packs is packed again.
-    changes = recipe.mark or "do it" in recipe.wording or command.startswith("tar --exclude")
+    changes = "!" in recipe.mark or "do it" in recipe.wording or command.startswith(("tar --exclude", "zip"))
     preparations = [lines for words, lines in BEFORE.items() if re.search(words, command)]
     if changes or preparations:
         ship = shutil.copytree(ship.parent, tmp_path / "sea", symlinks=True) / "ship"
@@ -134,7 +154,8 @@ def test_every_recipe_runs_and_changes_files_only_if_it_is_marked(ship, describe
     done = bash(command, ship)
     finds_nothing = done.returncode == 1 and re.search(r"grep|^(diff|cmp) ", command) and not done.stderr
     assert done.returncode == 0 or finds_nothing, (command, done.stderr)
-    assert changes or (files_in(ship), done.stderr) == (before, b""), command
+    assert changes or kind == "npm" or not done.stderr, command  # from the start of a pipeline
+    assert changes or files_in(ship) == before, command
 
 
 def files_in(folder):

@@ -48,6 +48,11 @@ def printed(command, folder):
         ("how many commits since v1.0", "2"),
         ("which files does the refit branch change", "new"),
         ("run launch", "afloat"),
+        ("cost of the voyages in june", "4 6"),
+        ("the goal of voyage 1", "Oslo"),
+        ("average rpm in the engine log", "70"),
+        ("count the warn and info lines of the engine log", "2"),
+        ("find empty files", ""),
     ],
 )
 def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, output):
@@ -63,6 +68,8 @@ def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, 
         ("replace shoal with reef everywhere", "cat charts/N*", "reef"),
         ("rename helm.conf to wheel.conf", "ls etc", "wheel.conf"),
         ("move spare.txt into a folder called attic", "ls attic", "spare.txt"),
+        ("remove empty folders in charts", "ls charts", "Baltic.map North Sea.map drafts"),
+        ("revert the commit that added more", "ls more", ""),
         ("bring back the oil stash", "tail -n 1 var/engine.log", "x"),
         ("delete the voyages to riga", "sqlite3 book.db 'select goal from voyages'", "Oslo"),
         ("back up spare.txt and gzip engine.log", "ls spare.txt.bak var/e*", "spare.txt.bak var/engine.log.gz"),
@@ -77,10 +84,12 @@ def test_an_order_is_carried_out_on_the_real_thing(ship, tmp_path, request_, loo
 @pytest.mark.parametrize(
     ("last", "request_", "output"),
     [
-        ("git log --format=%s", "oldest first", "1 2 4"),
-        ("git log --format=%s", "only the last 2", "4 2"),
+        ("git log --format=%s", "oldest first", "1 2 Add more"),
+        ("git log --format=%s", "only the last 2", "Add more 2"),
         ("grep -r PORT etc", "ignore case", "etc/helm.conf:port = 80"),
         ("find charts -name '*.map'", "how many", "3"),
+        ("cut -d';' -f2 'crew list.csv'", "skip the header", "fore aft aft"),
+        ("find . -name '*.sql'", "conf files too", "./etc/helm.conf ./upgrade.sql"),
         ("wc -l spare.txt", "same for helm.conf", "3 etc/helm.conf"),
         ("jq -r '.[].item' hold/cargo.json", "only for hull", "tea"),
         ("sqlite3 book.db 'select id from voyages'", "just the riga ones", "2 3"),
@@ -89,7 +98,7 @@ def test_an_order_is_carried_out_on_the_real_thing(ship, tmp_path, request_, loo
 def test_a_follow_up_edits_the_last_command(ship, last, request_, output):
     grounding = grounded(ship, request_, last)
     assert f"Last command: {last}\n" in grounding.notes
-    assert grounding.is_exact and printed(grounding.recipes[0], ship) == output
+    assert grounding.is_exact and printed(grounding.recipes[0] + " | sort" * ("find" in last), ship) == output
 
 
 def test_a_request_that_stands_alone_edits_nothing(ship):
@@ -108,6 +117,8 @@ def test_a_request_that_stands_alone_edits_nothing(ship):
         "files larger than 10 MB or older than 3 days",
         "files no larger than 5 MB",
         "signals of no more than 100 ms or red",
+        "change the steering to 9",
+        "compress all the noise",
         "set the rudder in the helm config to 9",
     ],
 )
@@ -126,6 +137,8 @@ def test_a_recipe_that_leaves_a_word_unread_is_not_exact(ship, request_):
         "delete the map files that the pilot has seen",
         "remove the rope from spare.txt and its like",
         "don't delete spare.txt",
+        "kill the engine",
+        "delete the voyages to riga that sank",
     ],
 )
 def test_no_recipe_deletes_more_than_was_plainly_ordered(ship, request_):
@@ -139,7 +152,7 @@ def test_no_recipe_deletes_more_than_was_plainly_ordered(ship, request_):
     [
         ("who of the crew can swim", "'crew list.csv' has a header and the columns $1 name, $2 deck, $3 age"),
         ("which cargo is fragile", "hold/cargo.json is an array with the keys .item .port .tons"),
-        ("which voyages were stormy", "book.db is SQLite: voyages(id, goal, cost, billed)"),
+        ("which voyages were stormy", "book.db is SQLite: voyages(id, goal, cost, billed, day)"),
         ("merge refit", "Branches: work/refit main"),
         ("bring back the oil stash", "stash@{0}: oil change"),
         ("run the hoist script with npm", "npm scripts in package.json: hoist"),

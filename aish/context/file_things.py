@@ -18,6 +18,7 @@ from aish.context.wording import Slot, stems_of, words_of
 _MOST_NAMES = 12
 _GLIMPSE_CHARACTERS = 110
 _EDITS = re.compile(r"(?i)(please )?(change|set|replace|update|bump|switch|turn|use|raise|lower|increase|[ed]\w+able) ")
+_RUNNERS = {".py": "python3", ".sh": "bash", ".js": "node"}
 _UNPACKERS = {".gz": ("z", "gzip"), ".xz": ("xz", "xz"), ".bz2": ("bz", "bzip2")}  # first, how its cat and grep start
 
 Told = tuple[list[str], list[Thing]]
@@ -33,6 +34,8 @@ def file_things(
         slots["beside"] = new._replace(
             text=shlex.quote(os.path.join(os.path.dirname(path) * ("/" not in new.text), new.text))
         )
+    if runner := _RUNNERS.get(os.path.splitext(path)[1]):
+        slots["runner"] = Slot(runner)
     slots |= text_slots(request, shape.lines, words, stated)
     things, told, lines = [Thing("file", slots, words)], "", shape.lines
     if shape.kind in ("tar", "zip"):

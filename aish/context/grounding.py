@@ -13,13 +13,13 @@ from aish.context.advice import advice_for
 from aish.context.cleaning import GLIMPSE, clean, defuse
 from aish.context.examples import Example, nearest_examples
 from aish.context.follow_ups import edit_things
-from aish.context.intent import wants_words
+from aish.context.intent import wants_command, wants_words
 from aish.context.mentions import MAX_CHARACTERS, mentions_in
 from aish.context.prompt import TO_EDIT, TO_FIX, recipe_line
 from aish.context.recipes import Fit, fitting_recipes
 from aish.context.subjects import Subjects, subjects_of
 from aish.context.terms import terms
-from aish.context.wording import clauses_of
+from aish.context.wording import Slot, clauses_of
 from aish.ports import Facts, Host
 
 _MOST_EXAMPLES = 2
@@ -67,7 +67,8 @@ async def grounding_for(request: str, host: Host, facts: Facts, earlier: Earlier
         fits = [joined]
     if fits and fits[0].is_exact:
         return _with_recipe(fits, advice, subjects.notes)
-    naming = frozenset().union(*(thing.words for thing in subjects.things if thing.kind in _DATA))
+    data = [thing for thing in subjects.things if thing.kind in _DATA]
+    naming = frozenset().union(*(it.words | it.slots.get("table", Slot("")).words for it in data))
     examples = list(islice(nearest_examples(request, naming), _MOST_EXAMPLES))
     asked = {term for term in terms(request) - naming if not term.startswith("_")}
     shared = len(asked & terms(examples[0].request)) if examples else 0
@@ -122,7 +123,8 @@ def _joined(request: str, subjects: Subjects) -> Fit | None:
     """One recipe for "do this and that", if there is one for each."""
     clauses = clauses_of(request)[: _MOST_CLAUSES + 1]
     fits = [fit for clause in clauses for fit in fitting_recipes(clause, subjects.things, subjects.stated)[:1]]
-    if _MOST_CLAUSES >= sum(fit.is_exact for fit in fits) == len(clauses) > 1 and all(fit.changes for fit in fits[:-1]):
+    orders = fits[:-1] if wants_command(clauses[-1]) else fits  # the last may be one to show something
+    if _MOST_CLAUSES >= sum(fit.is_exact for fit in fits) == len(clauses) > 1 and all(fit.changes for fit in orders):
         return fits[0]._replace(command=" && ".join(fit.command for fit in fits), score=len(request))
     return None
 

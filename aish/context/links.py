@@ -18,6 +18,7 @@ _SHORTENED = words_of(
     "january february march april august september october november december documentation development environment "
     "application library"
 )
+_CODE = (".py", ".js", ".ts", ".go", ".rs", ".rb", ".java", ".sql")  # named after the data that people ask about
 _ENOUGH = 0.75  # a whole name scores 1
 # What people call a file with this ending.
 KINDS = {
@@ -52,7 +53,7 @@ _OF_A_WEB_LOG = words_of("requests hits")
 _NOT_NAMING = (
     r"""\S*(?:\.[A-Za-z]|\w_\w)\S*|(?<!\w)(["'`]).*?\1|^\W*(?:gzip|zip|tar|dump|backup|archive|export|create)\b"""
     r"|^\W*(?:commit|publish|push|apply|stage|make|install|update|change|compress|tarball|rotate|check|test)\b"
-    r"|\bcurrent \w+|(?<!\S)/\S+"
+    r"|^\W*(?:add|remove|delete|drop|fix|move|copy|rename|find|search|count)\b|\buse\b|\bcurrent \w+|(?<!\S)/\S+"
 )
 
 
@@ -66,13 +67,25 @@ def spelt_paths(request: str, paths: Sequence[str]) -> list[str]:
     """Those whose name is in the request letter for letter, but for case."""
     tokens = {token.strip("\"'`“”‘’,:?!@/").rstrip(".").casefold() for token in request.split()}
     tokens |= {found[1].casefold() for found in re.findall(r"""(["'`])(.+?)\1""", request)}
+    numbers = re.findall(r"\bthe v?(\d+[.-]\d+[.-]\d+) \w", request)  # "the 1.2.0 release"
     by_name: dict[str, list[str]] = {}
     for path in paths:
         name, whole = posixpath.basename(path.rstrip("/")).casefold(), path.rstrip("/").casefold()
         is_like_a_name = "_" in name.strip("_") or ("." in name and not path.endswith("/"))
-        if ("/" in whole and whole in tokens) or (is_like_a_name and not tokens.isdisjoint({name, name.lstrip(".")})):
+        if any(re.search(rf"(?<![\d.]){re.escape(number)}(?!\.?\d)", name) for number in numbers) or ("/" in whole and whole in tokens) or (is_like_a_name and not tokens.isdisjoint({name, name.lstrip(".")})):
             by_name.setdefault(name, []).append(path)
     return [path for alike in by_name.values() for path in alike[:_MOST_ALIKE]]
+
+
+def latest_in(request: str, folder: str, paths: Sequence[str]) -> str | None:
+    """For "unpack the latest backup": the last of the folder's files, by the dates or versions in their names."""
+    found = re.search(
+        r"(?i)(?:^unpack|^extract|^unzip|^restore| in| of| from) the (?:(oldest)|latest|newest|last) ", request
+    )
+    numbered = [path for path in paths if re.fullmatch(rf"{re.escape(folder)}[^/]*\d[^/]*", path)]
+    if not (found and numbered):
+        return None
+    return (min if found[1] else max)(numbered, key=lambda path: [int(it) for it in re.findall(r"\d{1,18}", path)])
 
 
 def links_by_name(request: str, paths: Sequence[str]) -> dict[str, Link]:
@@ -91,7 +104,7 @@ def with_insides(links: Mapping[str, Link], request: str, shapes: Mapping[str, S
         holders = [path for path, lines in texts.items() if lines_holding(word, lines)]
         for path in holders:  # a word that few files have says more, and one that is no English more still
             weight = 0.8 if not word.isalpha() or (len(holders) == 1 and len(word) > 4) else 0.3
-            found[path][min(stems_of(word))] = weight * (0.5 if path.endswith((".md", ".rst")) else 1)
+            found[path][min(stems_of(word))] = weight * (0.5 if path.endswith((".md", ".rst", *_CODE)) else 1)
     return {**links} | {it: _with_inside(links.get(it, Link()), request, shapes[it], found[it]) for it in shapes}
 
 
@@ -99,7 +112,10 @@ def _with_inside(link: Link, request: str, shape: Shape, in_text: Mapping[str, f
     wanted, weights = stems_of(request) - link.words, dict[str, float]()
     for name, table in {"": shape, **shape.tables}.items():
         columns = () if table.kind in ("tar", "zip") else table.columns
-        found = {word: 0.55 for column in columns for word in column_words(column, wanted) if word not in ("nam", "id")}
+        weight = 0.8 if table.kind == "object" else 0.55
+        found = {
+            word: weight for column in columns for word in column_words(column, wanted) if word not in ("nam", "id")
+        }
         found |= {min(it.words & wanted): 0.5 for it in conditions_in(request, table, link.words, {}) if it.words}
         found |= dict.fromkeys(words_of(name.rpartition(".")[2]) & wanted, 1.0)
         weights = max(weights, found, key=lambda it: sum(it.values()))
@@ -158,4 +174,5 @@ def _name_link(path: str, wanted: frozenset[str], telling: frozenset[str]) -> Li
     score = (count + min(1, count / len(own))) / 2
     score *= 0.5 if named <= _TELLING or (2 * len(named) < len(own) + (" " in title) and not of_kind) else 1
     score += 0.8 * bool(of_kind) + 0.2 * bool(around) - 0.01 * (path.rstrip("/").count("/") + name.startswith("."))
+    score -= 0.2 * (name.endswith(_CODE) and not of_kind)
     return Link(score + 0.02, named | of_kind | around)

@@ -15,6 +15,9 @@ _YES, _NO = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
 _DENIALS = [phrase_of(word) for word in ("not", "no", "non", "without", "except", "excluding", "never")]
 _LACKS = [phrase_of(word) for word in ("missing", "empty", "null", "lack")]
 _MAIN_MEASURES = ("total", "amount", "price")  # what "orders over 100" is about
+_RATES = re.compile(
+    r"(?i)price|ms|age$|pct|percent|rat(e|ing)|score|temp|alti|year|duration|salary"
+)  # nobody adds them up
 _OTHER_NAMES = {  # for a column
     "ip": "ips visitor client address",
     "url": "page path endpoint route urls",
@@ -81,8 +84,8 @@ def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Map
         numbers = [column for column in _measures(shape) if column_words(column, wanted)] or _measures(shape)
         numbers = [column for column in numbers if column in _MAIN_MEASURES] or numbers
         for column in numbers[: len(numbers) == 1]:
-            sign, limit = than.text.split()
-            chosen.append(Condition(column, sign, limit, than.words | column_words(column, wanted), is_number=True))
+            for sign, limit in map(str.split, than.text.split(",")):
+                chosen.append(Condition(column, sign, limit, than.words | column_words(column, wanted), is_number=True))
     return chosen
 
 
@@ -146,6 +149,8 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
     texts = sorted(named, key=lambda column: (column in measures, not named[column] & grouping))
     chosen("col", texts, [column for column in columns if column not in measures][1:] or columns)
     chosen("num", [column for column in named if column in measures], main or measures[::-1])
+    amounts = [it for it in measures if (it in named or words_of(it) & taken) and not _RATES.search(it)]
+    chosen("amount", amounts, [])
     chosen("date", [], _dates(shape))
     slots["every"] = Slot(", ".join(f".{column}" for column in columns))
     if named:

@@ -80,7 +80,7 @@ def fitting_recipes(request: str, things: Sequence[Thing], stated: Mapping[str, 
     """The best first. One that changes something needs its verb as an order in the request."""
     orders = [phrase_of(order) for order in _ORDER.findall(request) if not re.match(r"\w{3,}(ed|ing)\b", order)]
     orders += [phrase_of("should be")] * (" should be " in request)
-    fits, wording = list[Fit](), Wording(re.sub(r"(?i)\bnot counting\b", "except", request))
+    fits, wording = list[Fit](), Wording(request)
     for recipe in all_recipes():
         if all(found := [wording.found(phrases) for phrases in recipe.keys]) and (
             "!" not in recipe.mark

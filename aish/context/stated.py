@@ -29,6 +29,7 @@ _ONLY_ONE = (
     r"(?i)\b(?:biggest|largest|smallest|busiest|most (?:\w+ed|common|popular|frequent)) "
     r"(?!first)(?:\w*[^s\W] )*?\w*[^s\W]"
     r"(?: (?:in|of|by|under)\b|\W*$)|^wh(?:ich|at) (?:\w*[^s\W] )(?:\w+ ){1,3}(?:the )?most\b"
+    r"|\b(?:last|latest|first) (?:commit|line|row|entry)\b"
 )
 _UNIT = r"(hour|day|week|month|year)s?"
 # The first group of each is the value, and the whole match is what it accounts for.
@@ -36,7 +37,7 @@ _PLAIN = {
     "count": [rf"(?<![\w.:/-])(?!one)({NUMBER})(?![\w.:%/-])"],
     "mode": [r"\b([0-7][0-7][0-7])\b"],
     "version": [r"(?<![\w.-])(v?\d+\.\d+[\w.-]*(?<!\.))"],
-    "text": [r"""(?<!\w)["'“]([\w#/][\w .,:!?=/@#+()-]*)["'”]"""],
+    "text": [r"""(?<!\w)["'“]([\w#/][\w .,:!?=/@#+()-]*)["'”]""", r"\b(?:line )?(?:saying|that says) (\w[\w .,!-]*)$"],
     "who": [
         r"\b(?:by|did|has|author) (?!(?:the|a|me|i|we|you|it|this|that|each|author|date)\b)([^\W\d]+)\b(?![._/]\w)",
         r"\b(?!(?:what|who|it|that|there|today|yesterday|week|month)')([^\W\d]+)['’]s\b",
@@ -56,7 +57,11 @@ _PLAIN = {
     ],
     "added": [r"""^(?:add|append|put) ["'`]?([\w.*][\w./@:+=*-]*)["'`]?(?= (?:to|in|into|on) )"""],
     "suffix": [r"\bto \*?(\.\w+)\b"],
-    "called": [rf"\b(?:called|named|call it|name it) {_WORD}", r"\bbranch (\S+[/-]\w[\w-]*)"],
+    "called": [
+        rf"\b(?:called|named|call it|name it) {_WORD}",
+        r"\bbranch (\S+[/-]\w[\w-]*)",
+        rf"^(?:make|create) an? (?:new )?{_WORD}(?= {_FOLDER}$)",
+    ],
     "into": [
         rf"\b(?:into|to|in|under) {_THE}{_FOLDER} (?:called |named )?{_WORD}",
         rf"\b(?:into|to|in|under) {_THE}{_WORD} {_FOLDER}\b",
@@ -86,6 +91,8 @@ def stated_in(request: str) -> dict[str, Slot]:
         unit = r"(?:%|(?:ms|s|seconds|gb|mb|kb|years|percent|dollars|euros?)\b)?"
         if found := re.search(rf"(?i)(?<!no )(?<!not )(?<!\w)(?:{words}) ?[$€£]?(-?\d+(?:\.\d+)?) ?{unit}", request):
             slots.setdefault("than", Slot(f"{sign} {found[1]}", stems_of(found[0])))
+    if found := re.search(r"(?i)\bbetween (\d+(?:\.\d+)?) and (\d+(?:\.\d+)?)(?![\w:-])", request):
+        slots["than"] = Slot(f">= {found[1]},<= {found[2]}", stems_of(found[0]))
     if found := re.search(r"(?i)\b(?:(enable|(?:turn|switch)\b.*\bon)|disable|(?:turn|switch)\b.*\boff)\b", request):
         slots["switch"] = Slot("true" if found[1] else "false", stems_of("turn switch on off enable disable"))
     if found := re.search(r"(?i)\blines? (\d+)(?:(?: to | through |-)(\d+))?\b", request):

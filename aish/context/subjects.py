@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from aish.context import project
 from aish.context.file_things import file_things, folder_things, listed
-from aish.context.links import Link, best_links, links_by_name, named_among, spelt_paths, with_insides
+from aish.context.links import Link, best_links, latest_in, links_by_name, named_among, spelt_paths, with_insides
 from aish.context.mentions import mentions_in
 from aish.context.recipes import Thing
 from aish.context.shapes import BYTES_READ, Shape, shape_of
@@ -169,6 +169,9 @@ class _Finder:
             opened = files[: _MOST_OPENED_FAR_AWAY if self._host.name else _MOST_OPENED]
             loose = with_insides(loose, request, {path: await self._shape(path) for path in opened})
         chosen = best_links(loose)
+        for folder, link in list(chosen.items())[:1]:
+            if folder.endswith("/") and (latest := latest_in(request, folder, self._paths)):
+                chosen = {latest: link._replace(words=link.words | stems_of("latest newest last oldest"))}
         self.found.is_named = bool(links) or any(link.words for link in chosen.values())
         return links | chosen
 

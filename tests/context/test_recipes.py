@@ -18,14 +18,14 @@ from tests.trees import bash, git, picture
 
 # For each kind of thing, requests that find one. A recipe takes the first that fills its slots.
 FINDS = {
-    "table": ["the name and age of the aft crew", "cost in deck.csv"],
+    "table": ["the name and age of the aft crew", "pay in deck.csv"],
     "weblog": ["the ip and bytes of 403s in the harbour log on 1 june"],
     "records": ["item and tons of the cargo for cork", "signals"],
     "object": ["the mast in rigging.json", "set the height in rigging.json to 9"],
     "database": ["bill the goal and cost of voyages to riga", "upgrade.sql on book.db"],
     "log": ["pump in the engine log on 1 june", "pump or valve in the engine log", "pump rpm in the engine log"],
     "text": ["set the port in helm.conf to 9", "port in helm.conf and spare.txt"],
-    "file": ["rename spare.txt to new.txt", "spare.txt and helm.conf"],
+    "file": ["rename spare.txt to new.txt", "spare.txt and helm.conf", "hail.sh"],
     "packed": ["pump in old.log.gz"],
     "tar": ["spare in box.tar"],
     "zip": ["rope in kit.zip", "kit.zip and spare.txt"],
@@ -50,6 +50,7 @@ STATED |= {
     "suffix": ".chart",
     "lines": "1,2",
     "nth": "1",
+    "called": "c",
     "fresh": "fresh.txt",
 }
 # Last commands, each with words for its follow-ups. An edit takes the first that it matches and that fills its slots.
@@ -108,7 +109,7 @@ BEFORE = {
     "sha256sum -c": "sha256sum more > spare.txt",
     "-exec gzip": "gunzip old.log.gz",
     "^(tar -xf|unzip kit)": "rm spare.txt",
-    "deck.csv": "printf 'name,deck,age,day\\nBo,aft,19,2023-06-01\\n' > deck.csv",
+    "deck.csv": "printf 'name,deck,age,pay,day\\nBo,aft,19,5,2023-06-01\\n' > deck.csv",
     "env/bin": "mkdir -p env/bin; touch env/pyvenv.cfg env/bin/activate; ln -s /bin/echo env/bin/python",
 }
 
@@ -152,7 +153,7 @@ def test_every_recipe_runs_and_changes_files_only_if_it_is_marked(ship, describe
         git(ship, "; ".join(["git status", *preparations]))
     before = changes or files_in(ship)
     done = bash(command, ship)
-    finds_nothing = done.returncode == 1 and re.search(r"grep|^(diff|cmp) ", command) and not done.stderr
+    finds_nothing = done.returncode == 1 and re.search(r"grep|check-ignore|^(diff|cmp) ", command) and not done.stderr
     assert done.returncode == 0 or finds_nothing, (command, done.stderr)
     assert changes or kind == "npm" or not done.stderr, command  # from the start of a pipeline
     assert changes or files_in(ship) == before, command

@@ -53,6 +53,12 @@ def printed(command, folder):
         ("average rpm in the engine log", "70"),
         ("count the warn and info lines of the engine log", "2"),
         ("find empty files", ""),
+        ("cost per goal of the voyages", "Oslo|9 Riga|10"),
+        ("names of the crew with an age between 20 and 41", "Ann Cy"),
+        ("the last line of spare.txt", "rope"),
+        ("first line of the latest issue", "fresh news"),
+        ("print the 1.9.0 gazette", "old news"),
+        ("run the hail script", "ahoy"),
     ],
 )
 def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, output):

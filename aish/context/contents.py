@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from aish.context.queries import column_words
 from aish.context.stated import as_pattern, moment_in, substitution
 from aish.context.wording import FILLER, TASK_WORDS, Slot, stems_of, words_of
+from aish.masking.masker import Masker
 
-_MOST_LINES = 2000
+_MOST_LINES, _MOST_GLIMPSED = 2000, 500
+_MOST_MASKED = 30_000  # characters
 _SETTING = re.compile(r"""(\s*)(?:export )?([A-Za-z_][\w.-]*)(\s*[=:]\s*|\s+)(["']?)([^\s"';#]+)\4(;?)\s*""")
 _DAYS = ("^[A-Z][a-z]{2} +[0-9]+", "[0-9]{2}/[A-Za-z]{3}/[0-9]{4}", "[0-9]{4}-[0-9]{2}-[0-9]{2}")  # as logs write them
 _OPPOSITES = {"yes": "no", "true": "false", "on": "off", "1": "0", "True": "False", "enabled": "disabled"}
@@ -87,9 +89,16 @@ def _settings(
 
 def glimpse(lines: Sequence[str], wanted: frozenset[str], *, shows_layout: bool, is_edit: bool) -> list[str]:
     """The lines that share most words with the request. Failing that, what shows the layout or the settings."""
-    lines = list(dict.fromkeys(line.strip() for line in lines[:500]))
+    lines = list(dict.fromkeys(line.strip() for line in lines[:_MOST_GLIMPSED]))
     shared = {line: len(words_of(line) & wanted) for line in lines}
     best = [line for line in sorted(lines, key=lambda line: -shared[line])[:2] if shared[line]]
     if is_edit:
         return best or [line for line in lines if len(lines) <= 15 and re.match(r"\w\S*[ =:]+[^{]+$", line)][:6]
     return (best or lines)[:1] if shows_layout else best
+
+
+def without_secrets(shown: Sequence[str], lines: Sequence[str]) -> list[str]:
+    """A secret may be known only by a heading, or by the lines above it, so it is looked for in all of `lines`."""
+    text = "\n".join(lines[: _MOST_GLIMPSED + 1])[:_MOST_MASKED] if shown else ""
+    clear = {line.strip() for line in Masker().mask(text).splitlines()}
+    return [line for line in shown if line in clear]

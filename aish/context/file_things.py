@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from aish.context.cleaning import GLIMPSE
-from aish.context.contents import glimpse, text_slots
+from aish.context.contents import glimpse, text_slots, without_secrets
 from aish.context.links import named_among, said_as
 from aish.context.queries import column_words, conditions_in, query_slots
 from aish.context.recipes import Thing
@@ -38,6 +38,7 @@ def file_things(
         slots["runner"] = Slot(runner)
     slots |= text_slots(request, shape.lines, words, stated)
     things, told, lines = [Thing("file", slots, words)], "", shape.lines
+    heading = shape.separator.join(shape.columns) if shape.kind == "table" else ""
     if shape.kind in ("tar", "zip"):
         shares = {name: said_as(words_of(name) | stems_of(name), wanted - words) for name in shape.columns}
         members = sorted(shares, key=lambda name: -len(shares[name]))
@@ -52,6 +53,7 @@ def file_things(
             own = words | (stems_of(name) & wanted)
             slots |= query_slots(request, shape.tables[name], own, stated)
             slots["table"] = Slot(name, own - words, is_guess=len(tables) > 1 and own == words)
+            heading = "|".join(shape.tables[name].columns)
             lines = tuple("|".join(map(str, row.values())) for row in shape.tables[name].rows[:50])
     elif shape.kind == "object":
         slots |= _key_slots(shape, wanted - words, stated)
@@ -72,6 +74,7 @@ def file_things(
     is_edit = shape.kind == "text" and bool(_EDITS.match(request))
     lines = () if is_private or shape.kind == "weblog" else lines
     shown = glimpse(lines, words_of(request) - words_of(path), shows_layout=has_layout, is_edit=is_edit)
+    shown = without_secrets(shown, [heading, *lines])
     notes = [f"{_quoted(path)} {told}" if told else f"File: {_quoted(path)}"]
     notes *= bool(told or shown or path not in request.split())
     return notes + [GLIMPSE + line[:_GLIMPSE_CHARACTERS] for line in shown], things

@@ -72,7 +72,9 @@ def spelt_paths(request: str, paths: Sequence[str]) -> list[str]:
     for path in paths:
         name, whole = posixpath.basename(path.rstrip("/")).casefold(), path.rstrip("/").casefold()
         is_like_a_name = "_" in name.strip("_") or ("." in name and not path.endswith("/"))
-        if any(re.search(rf"(?<![\d.]){re.escape(number)}(?!\.?\d)", name) for number in numbers) or ("/" in whole and whole in tokens) or (is_like_a_name and not tokens.isdisjoint({name, name.lstrip(".")})):
+        is_spelt = is_like_a_name and not tokens.isdisjoint({name, name.lstrip(".")})
+        has_number = any(re.search(rf"(?<![\d.]){re.escape(number)}(?!\.?\d)", name) for number in numbers)
+        if is_spelt or has_number or ("/" in whole and whole in tokens):
             by_name.setdefault(name, []).append(path)
     return [path for alike in by_name.values() for path in alike[:_MOST_ALIKE]]
 

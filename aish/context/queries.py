@@ -150,7 +150,7 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
     chosen("col", texts, [column for column in columns if column not in measures][1:] or columns)
     chosen("num", [column for column in named if column in measures], main or measures[::-1])
     amounts = [it for it in measures if (it in named or words_of(it) & taken) and not _RATES.search(it)]
-    chosen("amount", amounts, [])
+    chosen("amount", [column for column in amounts if column != slots["col"].text], [])
     chosen("date", [], _dates(shape))
     slots["every"] = Slot(", ".join(f".{column}" for column in columns))
     if named:

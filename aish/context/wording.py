@@ -11,10 +11,11 @@ _PIECE = re.compile(r"""(?<!\w)(?:"[^"\n]+"|'[^'\n]+'|`[^`\n]+`|“[^”\n]+”)
 _NAME = re.compile(r"""["'`“].*|\S*\w[._/=:]\w\S*|[.*~/]\S*\w\S*|\S+/""")
 # These change nothing about what is asked for.
 _FILLER = """a about according actually again all also already altogether an any anything are as at be been by called
-can could currently did display do does entire ever every exist everything file find for from get give got has have here i id
-im in inside into is it its ive just kindly let lets like list look looks me mine my named need now of ok okay on one
-ones our out please pls print project repo repository right see show so some still tell that thats the their them there
-these this those to u up us use using want was we were what whats which whole whose with would you"""
+can could currently did display do does entire ever every exist everything file find for from get give got has have
+here i id im in inside into is it its ive just kindly let lets like list look looks me mine my named need now of ok
+okay on one ones our out please pls print project repo repository right see show so some still tell that thats the
+their them there these this those to u up us use using want was we were what whats which whole whose with would
+you"""
 FILLER = frozenset(map(stem, _FILLER.split()))
 # These are in requests and in names alike, and mean nothing by it.
 _COMMON_WORDS = """a all an and as at be by day days dir do file files folder for from get in index is it keep last

@@ -175,6 +175,21 @@ def test_no_line_of_a_private_file_is_shown(ship, request_):
     assert "hidden" not in str(grounded(ship, request_))
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("crew.csv", "name,password\nann,swordfish\n"),
+        ("crew.yaml", "kind: Secret\ndata:\n  ann: c3dvcmRmaXNo\n"),
+        ("crew.yaml", "password: |\n  ann swordfish\n"),
+    ],
+)
+def test_a_line_is_not_shown_if_what_stands_above_it_makes_it_a_secret(tmp_path, name, content):
+    last = content.splitlines()[-1].strip()
+    for text, is_shown in ((content, False), (content.replace("password", "motto").replace("Secret", "Map"), True)):
+        (tmp_path / name).write_text(text)
+        assert (last in grounded(tmp_path, f"can ann swim, by {name}").notes) == is_shown
+
+
 def test_a_strange_name_stays_one_word_in_a_recipe(tmp_path):
     folder = make_tree(tmp_path / "a", {"-n $(touch x) it's notes.txt": "a\nb\n"})
     before = picture(folder)

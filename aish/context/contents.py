@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from aish.context.cleaning import clean
 from aish.context.queries import column_words
 from aish.context.stated import as_pattern, moment_in, substitution
 from aish.context.wording import FILLER, TASK_WORDS, Slot, stems_of, words_of
@@ -40,9 +41,8 @@ def text_slots(
     taken = taken.union(*(stated[name].words for name in ("skip", "to", "new", "into") if name in stated))
     if lines and (moment := moment_in(request, lines[0])):
         slots["moment"], taken = moment, taken | moment.words
-    fields = {
-        key: column_words(key, stems_of(request) - taken) for key in re.findall(r"(?<!\S)(\w+)=", " ".join(lines[:20]))
-    }
+    keys = re.findall(r" (\w+)=[^=]", "\n".join(lines[:20]))
+    fields = {key: column_words(key, stems_of(request) - taken) for key in keys}
     for key in sorted(filter(fields.get, fields), key=lambda key: -len(fields[key]))[:1]:
         slots["field"], taken = Slot(key, fields[key]), taken | fields[key]
     for day in _DAYS:
@@ -100,5 +100,5 @@ def glimpse(lines: Sequence[str], wanted: frozenset[str], *, shows_layout: bool,
 def without_secrets(shown: Sequence[str], lines: Sequence[str]) -> list[str]:
     """A secret may be known only by a heading, or by the lines above it, so it is looked for in all of `lines`."""
     text = "\n".join(lines[: _MOST_GLIMPSED + 1])[:_MOST_MASKED] if shown else ""
-    clear = {line.strip() for line in Masker().mask(text).splitlines()}
+    clear = {line.strip() for line in Masker().mask(clean(text)).splitlines()}
     return [line for line in shown if line in clear]

@@ -210,7 +210,9 @@ def _filters(conditions: Sequence[Condition], shape: Shape, words: frozenset[str
     if conditions:
         texts |= {"cond": " && ".join(awk), "select": " | ".join(stream), "test": jq, "sql": sql}
     slots = {name: Slot(text, words) for name, text in texts.items()}
-    slots |= {"awk": Slot(f"awk -F{separator}" if shape.separator else "awk"), "sep": Slot(separator)}
+    program = (f"awk -F{separator}" if shape.separator else "awk") + " -v RS='\\r\\n'" * shape.has_crlf
+    has_quotes = shape.kind == "table" and any('"' in line for line in shape.lines[:300])  # awk and cut misread them
+    slots |= {"awk": Slot(program, is_guess=has_quotes), "sep": Slot(separator, is_guess=has_quotes)}
     return slots | {"jq": Slot("jq" if shape.array else "jq -s")}
 
 

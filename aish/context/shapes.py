@@ -48,6 +48,7 @@ class Shape:
     tables: Mapping[str, "Shape"] = field(default_factory=dict)  # or the arrays of records inside an object
     lines: tuple[str, ...] = ()  # of its content, without a heading
     rows: tuple[Row, ...] = ()
+    has_crlf: bool = False
 
     def values(self, column: str) -> list[Any]:
         return [row.get(column) for row in self.rows]
@@ -77,7 +78,7 @@ def shape_of(name: str, data: bytes) -> Shape:
         return shape
     if name.endswith((".csv", ".tsv", ".psv")) and lines:
         with suppress(csv.Error):
-            return _table_shape(lines)
+            return replace(_table_shape(lines), has_crlf="\r\n" in text)
     return Shape("log" if re.search(r"log(\.\d+)?$", name) else "text", lines=lines)
 
 

@@ -18,11 +18,11 @@ from tests.trees import bash, git, picture
 
 # For each kind of thing, requests that find one. A recipe takes the first that fills its slots.
 FINDS = {
-    "table": ["the name and age of the aft crew", "pay in deck.csv"],
+    "table": ["the name and age of the aft crew", "pay by name in deck.csv"],
     "weblog": ["the ip and bytes of 403s in the harbour log on 1 june"],
     "records": ["item and tons of the cargo for cork", "signals"],
     "object": ["the mast in rigging.json", "set the height in rigging.json to 9"],
-    "database": ["bill the goal and cost of voyages to riga", "upgrade.sql on book.db"],
+    "database": ["bill the goal and cost of voyages to riga", "upgrade.sql on book.db", "cost per goal of voyages"],
     "log": ["pump in the engine log on 1 june", "pump or valve in the engine log", "pump rpm in the engine log"],
     "text": ["set the port in helm.conf to 9", "port in helm.conf and spare.txt"],
     "file": ["rename spare.txt to new.txt", "spare.txt and helm.conf", "hail.sh"],

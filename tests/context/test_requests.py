@@ -190,6 +190,12 @@ def test_a_line_is_not_shown_if_what_stands_above_it_makes_it_a_secret(tmp_path,
         assert (last in grounded(tmp_path, f"can ann swim, by {name}").notes) == is_shown
 
 
+def test_no_recipe_is_exact_for_a_table_whose_cells_are_quoted(tmp_path):
+    for name, is_exact in (("Bo", True), ('"Bo, Jr"', False)):
+        (tmp_path / "crew.csv").write_text(f"name,age\n{name},19\n")
+        assert grounded(tmp_path, "average age of the crew").is_exact == is_exact
+
+
 def test_a_strange_name_stays_one_word_in_a_recipe(tmp_path):
     folder = make_tree(tmp_path / "a", {"-n $(touch x) it's notes.txt": "a\nb\n"})
     before = picture(folder)

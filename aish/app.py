@@ -263,6 +263,7 @@ def build_shell(bash: LiveBash, launch: Launch, settings: Settings, choices: Cho
     runner = AssistantRunner(bash, host, renderer, lambda: app.assistant, lambda: app.meta_commands(launch))
     editor = LineEditor(bash, routing, history.index, Completer(bash, host, runner.meta_choices), colour=colour)
     consent.readline, editor.before_recall = routing.readline, history.follow_bash
+    routing.on_learning = editor.reconsider
     editor.on_prose = partial(runner.warm, lambda: editor.destination() == "model")
     return app, Repl(
         bash, host, editor, routing, history, runner, consent, renderer, app.activity, app.masker, errors, settings

@@ -3,7 +3,8 @@
     python -m bench.routing CORPUS.jsonl COMMANDS.txt
 
 The corpus and the lines in train/routing/ are folded together, and each fold is routed by a classifier that was trained
-without it. No line is ever executed.
+without it. The lines in bench/routing-short/ are never trained on, and are routed by the weights that aish ships, in an
+empty folder and with this machine's manual. No line is ever executed.
 """
 
 import argparse
@@ -14,13 +15,14 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from aish.modes.route import read_facts
+from aish.modes.route import evidence_here, read_facts
 from aish.ports import Facts
 from aish.router.classifier import load_classifier
 from aish.router.route import Evidence, route
@@ -28,6 +30,7 @@ from train.examples import Example, own_examples, read_corpus
 from train.router import train
 
 FOLDS = 5
+SHORT_LINES = Path(__file__).parent / "routing-short"
 PASTE_BYTES = 100_000
 
 Routed = list[tuple[Example, str]]
@@ -38,8 +41,10 @@ def checksum(example: Example) -> int:
 
 
 def groups_of(example: Example) -> list[str]:
+    if example.kind == "short" and not example.is_own:  # the errors of one half were read while tuning
+        return [f"{'unread' if checksum(example) % 2 else 'read'}, {'prose' if example.is_prose else 'commands'}"]
     if example.is_own:
-        return ["train/routing"]
+        return ["train/routing, short" if example.kind == "short" else "train/routing"]
     groups = ["corpus", "corpus, prose" if example.is_prose else "corpus, commands"]
     if example.is_hard:
         # Half of them were read before the features and the lines in train/routing/ were written.
@@ -60,10 +65,21 @@ def folds(corpus: Sequence[Example]) -> Iterator[tuple[list[Example], list[Examp
 
 def by_aish(corpus: Sequence[Example], facts: Facts) -> Routed:
     routed = []
+    evidence = replace(evidence_here(facts), exists=lambda _: False)
     for training, held_out in folds(corpus):
         classifier = train(training, facts)
-        routed += [(example, route(example.line, Evidence(facts), classifier).to) for example in held_out]
+        routed += [(example, route(example.line, evidence, classifier).to) for example in held_out]
     return routed
+
+
+def short_lines(facts: Facts) -> Routed:
+    examples = [
+        Example(line, path.stem == "prose", "short", is_hard=True)
+        for path in SHORT_LINES.glob("*.txt")
+        for line in path.read_text(encoding="utf-8").splitlines()
+    ]
+    evidence = replace(evidence_here(facts), exists=lambda _: False)
+    return [(example, route(example.line, evidence).to) for example in examples]
 
 
 def by_ngrams(corpus: Sequence[Example], _: Facts) -> Routed:
@@ -124,6 +140,7 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus, facts = read_corpus(arguments.corpus), read_facts(arguments.commands)
     report_speed(corpus, facts)
+    report_errors("short lines", short_lines(facts))
     for name, router in (("first-word rule", by_first_word), ("n-gram regression", by_ngrams), ("aish", by_aish)):
         report_errors(name, router([*corpus, *own_examples()], facts))
 

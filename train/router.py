@@ -8,8 +8,10 @@ as installed. The model-labelled lines in train/routing/ are added. No line is e
 
 import argparse
 import json
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +24,7 @@ from aish.router import scan
 from aish.router.classifier import WEIGHT_UNIT, WEIGHTS_PATH, Classifier
 from aish.router.features import features
 from aish.router.shapes import Lexicon
+from aish.router.words import FILE_TOOLS, KEYWORDS, LOOKUP_TOOLS, TEXT_COMMANDS, WRAPPERS
 from train.examples import LINES, Example, own_examples, read_corpus
 from train.variants import variants
 
@@ -29,6 +32,8 @@ MOST_WEIGHTS = 7000  # the file is read before the first keystroke is routed
 STRENGTH = 0.8  # scikit-learn's C
 # Each line is also shown without its particular words, so that form alone can decide when they are new.
 FORM_ONLY_SHARE = 0.15
+FEWEST_SUBCOMMANDS = 5  # with fewer different words after it, a program is not taken to have subcommands
+NO_SUBCOMMANDS = FILE_TOOLS | LOOKUP_TOOLS | TEXT_COMMANDS | WRAPPERS | KEYWORDS | {"find", "make"}
 
 CREDIT = (
     "Trained on tldr-pages (© the tldr-pages team and contributors, CC BY 4.0), NL2Bash (Lin et al. 2018, "
@@ -40,10 +45,14 @@ def train(examples: Sequence[Example], facts: Facts) -> Classifier:
     lexicon = collect_lexicon(examples, facts, least=1)
     # In use, sentences bring new words. So in training a sentence does not get to know those that only it has.
     without_own_words = collect_lexicon(examples, facts, least=2)
+    without_subcommands = replace(lexicon, pairs={pair for pair in lexicon.pairs if " " not in pair})
     rows, labels, weights = [], [], []
     for example, seen_with, weight in variants(examples, facts, lexicon):
         if words := scan.tokens(example.line):
-            form, wording = features(words, seen_with, without_own_words if example.is_prose else lexicon)
+            known = without_own_words if example.is_prose else lexicon
+            if not example.is_prose and zlib.crc32(example.line.encode()) % 4 == 0:
+                known = without_subcommands  # in use, commands bring new subcommands
+            form, wording = features(words, seen_with, known)
             rows += [form | wording, form]
             labels += [example.is_prose] * 2
             weights += [weight, weight * FORM_ONLY_SHARE]
@@ -66,6 +75,7 @@ def collect_lexicon(examples: Sequence[Example], facts: Facts, least: int) -> Le
     as_program: Counter[str] = Counter()
     as_operand: Counter[str] = Counter()
     programs_before: defaultdict[str, set[str]] = defaultdict(set)
+    words_after: defaultdict[str, set[str]] = defaultdict(set)
     for example in examples:
         first, *rest = example.line.removeprefix("sudo ").split()
         if example.is_prose:
@@ -79,6 +89,8 @@ def collect_lexicon(examples: Sequence[Example], facts: Facts, least: int) -> Le
             as_operand.update(set(rest))
             if rest and not example.is_hard and facts.is_command(first):
                 programs_before[rest[0]].add(first)
+            if rest and not example.is_hard and rest[0].isascii() and rest[0].isalpha() and rest[0].islower():
+                words_after[first].add(rest[0])
     common = {word for word, count in in_prose.items() if count >= least and 2 * count > as_program[word]}
     everyday = set((LINES / "everyday-words.txt").read_text(encoding="utf-8").split())
     describers = {word for word in common if in_prose[word] >= 4 + 8 * as_operand[word]}
@@ -87,6 +99,12 @@ def collect_lexicon(examples: Sequence[Example], facts: Facts, least: int) -> Le
         openers=_plain({word for word, count in opens_prose.items() if count >= 3 + 2 * as_program[word]}),
         describers=_plain(describers | {word for word in everyday if as_operand[word] < 2}),
         subcommands=_plain({word for word, programs in programs_before.items() if len(programs) >= 3}),
+        pairs=frozenset(
+            f"{program} {word}".strip()
+            for program, words in words_after.items()
+            if len(words) >= FEWEST_SUBCOMMANDS and program.isalnum() and program not in NO_SUBCOMMANDS
+            for word in ("", *words)
+        ),
     )
 
 
@@ -101,9 +119,9 @@ def main() -> None:
     arguments = parser.parse_args()
     classifier = train([*read_corpus(arguments.corpus), *own_examples()], read_facts(arguments.commands))
     data = {
-        "v": 1,
+        "v": 2,
         "credit": CREDIT,
-        "lexicon": {name: " ".join(sorted(words)) for name, words in vars(classifier.lexicon).items()},
+        "lexicon": {name: ",".join(sorted(words)) for name, words in vars(classifier.lexicon).items()},
         "weights": dict(sorted(classifier.weights.items())),
     }
     Path(WEIGHTS_PATH).write_text(json.dumps(data, ensure_ascii=False, indent=0) + "\n", encoding="utf-8")

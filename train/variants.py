@@ -43,6 +43,8 @@ AFTER_COMMAND = (
     *("es seguro?", "no funciona", "ne marche pas", "geht nicht", "-> nothing happens", "safe?", "right?", "for me"),
 )
 BEFORE_TEXT = ("echo", "echo", "echo", "git commit -m", "git commit -am", ":", "true", "wall", "logger", "notify-send")
+TAKE_ANY_NAME = ("git checkout", "git branch", "git merge", "git push origin", "docker logs", "apt install")
+SETTERS = ("git config", "git config --global", "npm config set", "pip config set")
 FOREIGN_NAMES = (
     "文档",
     "下载",
@@ -86,6 +88,15 @@ def _commands_on_wordy_names(lexicon: Lexicon, chance: random.Random) -> Iterato
     names = sorted(word for word in lexicon.describers if word not in GRAMMAR and not word.endswith(("ly", "est")))
     for tool in sorted(FILE_TOOLS - {"less", "more"} | {"make", "git checkout", "git add", "docker logs"}):
         yield from (f"{tool} {name}" for name in (*chance.sample(FOREIGN_NAMES, 3), *chance.sample(names, 6)))
+    values = sorted(word for word, kind in GRAMMAR.items() if kind in ("adverb", "pointer"))
+    for start in (*chance.sample(sorted(pair for pair in lexicon.pairs if " " in pair), 150), *TAKE_ANY_NAME * 15):
+        yield f"{start} {chance.choice(names)}"
+    for tool in ("mv", "cp", "ln -s", "diff", "zip -r", "tar czf") * 8:
+        yield f"{tool} {chance.choice(names)} {chance.choice(names)}"
+    for start in SETTERS:
+        yield from (f"{start} {chance.choice(names)}.{chance.choice(names)} {value}" for value in chance.sample(values, 8))
+    for tool in ("locate", "whereis", "man", "pgrep"):
+        yield from (f"{tool} {name}" for name in chance.sample(names, 12))
     for start in ("echo 'a b' >", "printf '%s' x >", "date >>", "ls -l >", "cat a.txt >", "ls | tee"):
         yield from (f"{start} {name}" for name in chance.sample(names, 6))
 

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import heapq
+import importlib
 import os
 import re
 import shutil
@@ -88,6 +89,7 @@ class LocalMachine(ABC):
         return self._manuals[topic]
 
     async def _read_manual(self, topic: str) -> str:
+        await asyncio.to_thread(importlib.import_module, "aish.programs.page_cache")  # no key may wait for it
         from aish.programs.page_cache import PageCache
 
         environ = {name: os.environ[name] for name in ("PATH", "MANPATH", "HOME") if name in os.environ} | _MAN_SETTINGS

@@ -31,5 +31,5 @@ def load_classifier() -> Classifier:
     with open(WEIGHTS_PATH, encoding="utf-8") as file:
         data = json.load(file)
     return Classifier(
-        data["weights"], Lexicon(**{name: frozenset(words.split()) for name, words in data["lexicon"].items()})
+        data["weights"], Lexicon(**{name: frozenset(words.split(",")) for name, words in data["lexicon"].items()})
     )

@@ -44,6 +44,10 @@ def features(words: list[str], facts: Facts, lexicon: Lexicon) -> tuple[set[str]
         form.add("capital")
     if wrapper != words[0]:
         form.add(f"wrapped by {wrapper if wrapper in WRAPPERS else 'assignment'}")
+    if words[0] in lexicon.pairs and len(words) > 1 and words[1].isalpha():
+        kind = "known" if f"{words[0]} {words[1]}" in lexicon.pairs else "unknown"
+        form |= {f"subcommand {kind}", f"subcommand {kind}, length {min(len(words), 5)}"}
+        form.add(f"subcommand {kind} {line[1].shape}")
     if role == "speaker":
         form.update(_speech(words, facts, lexicon))
     return form, set(_wording(line, family))

@@ -15,6 +15,7 @@ from aish.router.classifier import Classifier, load_classifier
 from aish.router.estimate import estimate
 from aish.router.features import has_sentence_sign, unwrapped
 from aish.router.harm import could_destroy
+from aish.router.knowledge import Finding, Subcommands, by_manual, by_operands
 from aish.router.words import ANSWERS, GRAMMAR, KEYWORDS
 
 # Bounds on the classifier's chance that a line is prose.
@@ -22,6 +23,8 @@ RUN_BELOW = 0.35
 RUN_HARMFUL_BELOW = 0.15
 RUN_HARMFUL_SENTENCE_BELOW = 0.03  # if it also has a word or mark typical of sentences
 MODEL_ABOVE = 0.65
+MODEL_ABOVE_IF_IT_FAILS = 0.5  # if this machine shows that it cannot work as a command
+CLEARLY_A_COMMAND = 0.02  # no manual page is read for such a line
 CLEARLY_PROSE = 0.9
 
 LONGEST_TEXT = 250_000  # characters
@@ -46,7 +49,8 @@ class Route:
 @dataclass(frozen=True)
 class Evidence:
     facts: Facts
-    exists: Callable[[str], bool] = lambda _: False  # is given an operand as typed
+    exists: Callable[[str], bool] | None = None  # is given an operand as typed; None if files cannot be looked up
+    subcommands: Subcommands = lambda _: ()
     ran_before: bool = False  # this very line, and it worked
     was_asked: bool = False  # the model's last reply was a question, and nothing has been entered since
 
@@ -99,11 +103,23 @@ def _route_line(line: str, evidence: Evidence, classifier: Classifier) -> Route:
     doubt = "it reads both ways" if chance >= RUN_BELOW else _doubt_about_harm(line, chance, facts, classifier)
     if words[:1] == ["yes"] and not _SHELL_SIGN.search(line):
         doubt = "'yes' may be an answer, and as a command it never ends"
+    finding = None if reason else _finding(unwrapped(words, facts), chance, evidence, classifier)
+    if finding and finding.as_a_command == "fails":
+        return Route("model" if chance > MODEL_ABOVE_IF_IT_FAILS else "unsure", finding.reason)
     if not doubt:
         return Route("bash", reason or "it reads like a command")
     if _names_only_files(words, evidence):
         return Route("bash", "it names files that exist")
+    if finding and chance < CLEARLY_PROSE:
+        return Route("unsure", doubt) if could_destroy(line, facts) else Route("bash", finding.reason)
     return Route("model", reason or "it reads like prose") if chance > MODEL_ABOVE else Route("unsure", doubt)
+
+
+def _finding(words: list[str], chance: float, evidence: Evidence, classifier: Classifier) -> Finding | None:
+    facts, lexicon = evidence.facts, classifier.lexicon
+    if (finding := by_operands(words, facts, lexicon, evidence.exists)) or chance < CLEARLY_A_COMMAND:
+        return finding
+    return by_manual(words, facts, lexicon, evidence.subcommands)
 
 
 def _doubt_about_harm(line: str, chance: float, facts: Facts, classifier: Classifier) -> str | None:
@@ -116,6 +132,8 @@ def _doubt_about_harm(line: str, chance: float, facts: Facts, classifier: Classi
 
 def _names_only_files(words: list[str], evidence: Evidence) -> bool:
     name, *rest = unwrapped(words, evidence.facts)
+    if evidence.exists is None:
+        return False
     if not rest:
         return "autocd" in evidence.facts.options and evidence.exists(name)
     operands = [word for word in rest if not word.startswith("-")]

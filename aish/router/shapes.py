@@ -21,6 +21,7 @@ class Lexicon:
     openers: Set[str]  # words that often start a sentence, and seldom a command
     describers: Set[str]  # words that are frequent in sentences, and hardly ever operands
     subcommands: Set[str]  # words that follow the names of several programs
+    pairs: Set[str]  # a program with subcommands, a space, and one of them; also the program alone
 
 
 class Token(NamedTuple):

@@ -50,6 +50,9 @@ FILE_TOOLS = word_set(
     "cd pushd ls cat less more head tail wc sort uniq diff cmp file stat du tree touch mkdir rmdir rm cp mv ln vi vim "
     "nvim nano emacs code source chmod chown zip unzip gzip tar"
 )
+# Each of their operands must exist already.
+NEED_FILES = word_set("cat less more head tail wc sort diff cmp file stat du ls gzip gunzip unzip join paste fold strip")
+NEED_TWO_OPERANDS = word_set("zip diff join")
 # Their operands are names of commands, packages or variables, or patterns.
 LOOKUP_TOOLS = word_set("man info help type which whereis whatis tldr grep egrep rg ag locate look read unset id su")
 # Harmless, and far more often typed with a name than used to start a sentence.

@@ -286,3 +286,49 @@ def test_every_prefix_of_any_text_gets_a_route_and_a_reason(text, was_asked):
         decision = route(text[:end], Evidence(FACTS, was_asked=was_asked))
         assert decision.to in ("bash", "model", "unsure")
         assert decision.reason
+
+
+MANUALS = {"git": {"checkout", "config", "status", "log"}, "brewctl": {"steep", "pour", "show"}}
+KNOWING = Evidence(
+    replace(FACTS, programs=FACTS.programs | {"brewctl", "zip", "locate", "last", "nmcli", "git-change"}),
+    exists={"logs"}.__contains__,
+    subcommands=lambda program: MANUALS.get(program, ()),
+)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("git config --global pull.ff only", "locate font", "nmcli con", 'test -n "$x" || die "empty value in the list"'),
+        *("git che", "git lg", "tar cf out logs", "zip backup logs", "cat missing", "last root"),
+    ],
+)
+def test_short_commands_of_plain_words_run(line):
+    assert route(line, KNOWING).to == "bash"
+
+
+@pytest.mark.parametrize(
+    "line", ["tar up logs", "zip logs", "diff against main", "last commit", "mod rewrite issue", "tu peux commit"]
+)
+def test_short_requests_do_not_run(line):
+    assert route(line, KNOWING).to != "bash"
+
+
+@pytest.mark.parametrize(
+    ("line", "chance", "unknowing", "knowing"),
+    [
+        pytest.param("brewctl pour tea", 0.7, "model", "bash", id="a subcommand"),
+        pytest.param("brewctl pour tea", 0.95, "model", "model", id="a subcommand in clear prose"),
+        pytest.param("brewctl pour failed", 0.7, "model", "model", id="a remark on a subcommand"),
+        pytest.param("brewctl stee", 0.5, "unsure", "bash", id="the start of a subcommand"),
+        pytest.param("brewctl change size", 0.2, "bash", "unsure", id="no such subcommand"),
+        pytest.param("brewctl change size", 0.6, "unsure", "model", id="no such subcommand, and in doubt"),
+        pytest.param("git change size", 0.2, "bash", "bash", id="a plugin"),
+        pytest.param("git checkout files", 0.7, "model", "unsure", id="a subcommand that could destroy"),
+        pytest.param("tail multiple files", 0.2, "bash", "unsure", id="no such files"),
+        pytest.param("tail multiple logs", 0.2, "bash", "bash", id="one of the files"),
+    ],
+)
+def test_the_manual_and_the_files_tip_a_doubtful_line(monkeypatch, line, chance, unknowing, knowing):
+    monkeypatch.setattr("aish.router.classifier.Classifier.chance_of_prose", lambda *_: chance)
+    assert (route(line, Evidence(KNOWING.facts)).to, route(line, KNOWING).to) == (unknowing, knowing)

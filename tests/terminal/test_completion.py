@@ -197,3 +197,10 @@ def test_ctrl_c_ends_a_completer_as_it_ends_a_line(start, home, keys):
     shell.until((home / "begun").exists)
     shell.press(CTRL_C)
     assert shell.value("$?") == "130" and not (home / "made").exists()
+
+
+def test_the_label_follows_once_the_router_has_the_manual(start, home, brew):
+    shell = start(rc="ln -s brew bin/git; ln -s brew.1 man/man1/git.1")
+    shell.send("git history cleanup")
+    shell.until((home / ".cache/aish/manuals/git.json").exists)
+    shell.see("^p> git history cleanup +(unsure|ai)$")

@@ -16,5 +16,7 @@ parser = argparse.ArgumentParser(description=description)
 parser.add_argument("aish", help="the absolute path of bin/aish in a venv where it is installed")
 parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
 options = parser.parse_args()
+if "fish" not in installed_peers():
+    parser.error("fish is the peer; install it")
 for name in options.only:
     PARTS[name](installed_peers() | {"aish": options.aish})

@@ -23,7 +23,8 @@ def timed(home, *command):
 
 def row(title, seconds, baseline, target):
     cells = "  ".join(f"{name} {value * 1000:.1f} ms ({value / baseline:.2f}x)" for name, value in seconds.items())
-    print(f"{title}, target {target}x of {baseline * 1000:.1f} ms\n    {cells}", flush=True)
+    aim = f"target {target}x of" if target else "against"
+    print(f"{title}, {aim} {baseline * 1000:.1f} ms\n    {cells}", flush=True)
 
 
 def each(shells, measure):
@@ -53,13 +54,21 @@ def start_up(shells):
             shell.send(b"/usr/bin/printf 'out%s' put\r")
             return shell.wait_for(b"output") - shell.started
 
-    for title, measure, script, target in (
-        ("first prompt drawn", first_prompt, "pass", 2),
-        ("first command's output", first_output, "import prompt_toolkit", 1.3),
+    def first_key(program):
+        """The editor is needed for all but a whole command."""
+        with Running(program, home) as shell:
+            shell.wait_for_prompt()
+            shell.send(b"half")
+            return shell.wait_for(b"half") - shell.started
+
+    python = {"python -I -S": lambda: timed(home, python_of(shells), "-I", "-S", "-c", "pass")}
+    for title, measure, target in (
+        ("first prompt drawn", first_prompt, 1.0),
+        ("first command's output", first_output, 3),
+        ("first key shown", first_key, None),
     ):
-        python = {"python": lambda script=script: timed(home, python_of(shells), "-I", "-c", script)}
         seconds = interleaved(15, each(shells, measure) | python)
-        row(title, seconds, seconds.pop("python") + seconds["bash"], target)
+        row(title, seconds, seconds["fish"], target)
 
 
 def commands(shells):
@@ -73,7 +82,7 @@ def commands(shells):
         return median(shell.run(b"/bin/true") for _ in range(30))
 
     seconds = interleaved(7, each(running, in_a_row))
-    row("one command after another", seconds, seconds["bash"], 6)
+    row("one command after another", seconds, seconds["fish"], 1.2)
     seconds = interleaved(5, each(running, lambda shell: shell.run(b"seq 1000000")))
     row("a million lines of output", seconds, seconds["bash"], 1.3)
     for shell in running.values():

@@ -324,7 +324,7 @@ def test_short_requests_do_not_run(line):
         pytest.param("brewctl change size", 0.2, "bash", "unsure", id="no such subcommand"),
         pytest.param("brewctl change size", 0.6, "unsure", "model", id="no such subcommand, and in doubt"),
         pytest.param("git change size", 0.2, "bash", "bash", id="a plugin"),
-        pytest.param("git checkout files", 0.7, "model", "unsure", id="a subcommand that could destroy"),
+        pytest.param("git checkout main", 0.7, "model", "unsure", id="a subcommand that could destroy"),
         pytest.param("tail multiple files", 0.2, "bash", "unsure", id="no such files"),
         pytest.param("tail multiple logs", 0.2, "bash", "bash", id="one of the files"),
     ],

@@ -14,6 +14,7 @@ from aish.router.words import FILE_TOOLS, GRAMMAR
 from train.examples import Example
 
 HARD_WEIGHT = 4.0
+TITLE_WEIGHT = 1.5  # short prose has the form of many commands, which must not go to the model for it
 
 DESTRUCTIVE = (
     *("rm", "rm", "rm -rf", "mv", "cp", "kill", "killall", "pkill", "chmod", "chown", "shred", "truncate", "sudo rm"),
@@ -68,7 +69,8 @@ def variants(examples: Sequence[Example], facts: Facts, lexicon: Lexicon) -> Ite
     heads = sorted({example.line.split()[0] for example in examples if example.kind == "english-like"} - {"echo"})
     heads = [head for head in heads if head in facts.programs]
     for example in examples:
-        yield example, facts, HARD_WEIGHT if example.is_hard else 1.0
+        is_title = example.is_prose and example.kind == "short"
+        yield example, facts, TITLE_WEIGHT if is_title else HARD_WEIGHT if example.is_hard else 1.0
         first = example.line.split()[0]
         if first in facts.programs and (example.is_hard or chance.random() < 0.1):
             yield example, bare, 1.0

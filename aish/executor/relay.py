@@ -257,6 +257,7 @@ class Relay:
                 self.terminal.write(shown)
         except OSError:
             pass  # the terminal has hung up
+        self._end_completer()
         self._let_hooks_finish()
         os.close(self.master)
         self.terminal.restore(after_cut=self.engine.phase == RUNNING and (self.status or 0) > 128)
@@ -264,13 +265,30 @@ class Relay:
         while not self._is_reaped and time.monotonic() < deadline and not os.waitpid(self.pid, os.WNOHANG)[0]:
             time.sleep(0.01)
 
+    def _end_completer(self) -> None:
+        """Readline puts a hang-up off until a completer has returned, so one that never does would outlive us."""
+        deadline, hurry_at = time.monotonic() + _HANG_UP_SECONDS, 0.0
+        while not self._is_reaped and self.engine.phase == COMPLETING and (now := time.monotonic()) < deadline:
+            if now >= hurry_at:
+                self.hurry_completer()
+                hurry_at = now + LOOK_SECONDS
+            self._exchange_unseen()
+        if not self._is_reaped and self.engine.phase == COMPLETING and self.shell.pid:
+            try:  # noqa: SIM105  (contextlib is slow to load)
+                os.killpg(self.shell.pid, signal.SIGKILL)
+            except OSError:
+                pass
+
     def _let_hooks_finish(self) -> None:
         """A bash that is hung up on within one of our calls does not save its history."""
         deadline = time.monotonic() + _HOOK_SECONDS
         while not self._is_reaped and self.engine.phase in (ASKING, SYNCING) and time.monotonic() < deadline:
-            self.write_to_bash()
-            select.select([self.master], [], [], 0.01)
-            self.read_output()
+            self._exchange_unseen()
+
+    def _exchange_unseen(self) -> None:
+        self.write_to_bash()
+        select.select([self.master], [], [], 0.01)
+        self.read_output()
 
     def _sync_size(self) -> None:
         """Rows, columns, and the width and height in pixels, which programs that draw pictures need."""

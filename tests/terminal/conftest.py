@@ -5,7 +5,7 @@ import pytest
 
 from tests.scripted import ScriptedServer
 from tests.terminal.control import start_twin
-from tests.terminal.driver import AISH, Shell, skip_welcome
+from tests.terminal.driver import AISH, Shell, kill_those_at_home, skip_welcome
 from tests.terminal.sshd import running_sshd
 
 
@@ -31,6 +31,7 @@ def start(home, environ):
     yield start
     for shell in shells:
         shell.close()
+    kill_those_at_home(home)
 
 
 @pytest.fixture
@@ -80,3 +81,5 @@ def twins(tmp_path, environ):
     yield twins
     for twin in started:
         twin.shell.close()
+    for name in ("bash", "aish"):
+        kill_those_at_home(tmp_path / name)

@@ -59,6 +59,14 @@ def is_alive(pid):
         return False
 
 
+def kill_those_at_home(home):
+    """Whatever a test has left running, as a bash does whose terminal is cut in the midst of a completer."""
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        with contextlib.suppress(OSError):
+            if b"HOME=" + bytes(home) in path.read_bytes().split(b"\0"):
+                os.kill(int(path.parent.name), signal.SIGKILL)
+
+
 class _Screen(pyte.Screen):
     def __init__(self, columns, rows):
         self.scrolled = []

@@ -1,8 +1,9 @@
 import os
+import signal
 
 import pytest
 
-from tests.terminal.driver import CTRL_C, CTRL_U, DOWN, need, wait_until
+from tests.terminal.driver import CTRL_C, CTRL_U, DOWN, is_alive, need, wait_until
 
 BASH_COMPLETION = ". /usr/share/bash-completion/bash_completion"
 
@@ -182,6 +183,23 @@ def test_a_completer_that_is_cut_short_leaves_the_shell_as_it_was(start, home, s
     shell.run("-two $? ${PIPESTATUS[*]}; trap -p INT")
     listed = "trap -- 'echo caught' SIGINT\n" * bool(trap)
     assert shell.text.endswith(f"last\np> echo one-two $? ${{PIPESTATUS[*]}}; trap -p INT\none-two 1 3 1\n{listed}p>")
+
+
+@pytest.mark.parametrize(
+    ("slow", "history"),
+    [
+        pytest.param("while :; do sleep 600; done", ["echo $$ >pid"], id="it can be interrupted"),
+        pytest.param("trap '' INT; while :; do sleep 600; done", [], id="it cannot"),
+    ],
+)
+def test_a_completer_that_never_returns_does_not_outlive_the_terminal(start, home, slow, history):
+    shell = start(rc=f"slow() {{ >begun; {slow}; }}; complete -F slow cat; >>$HISTFILE")
+    shell.run("echo $$ >pid")
+    shell.send("cat one\t")
+    shell.until((home / "begun").exists)
+    shell.child.kill(signal.SIGHUP)
+    wait_until(lambda: not is_alive(int((home / "pid").read_text())))
+    assert (home / ".bash_history").read_text().splitlines() == history
 
 
 def test_enter_straight_after_tab_runs_the_completed_line(start, home):

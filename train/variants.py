@@ -96,7 +96,9 @@ def _commands_on_wordy_names(lexicon: Lexicon, chance: random.Random) -> Iterato
     for tool in ("mv", "cp", "ln -s", "diff", "zip -r", "tar czf") * 8:
         yield f"{tool} {chance.choice(names)} {chance.choice(names)}"
     for start in SETTERS:
-        yield from (f"{start} {chance.choice(names)}.{chance.choice(names)} {value}" for value in chance.sample(values, 8))
+        yield from (
+            f"{start} {chance.choice(names)}.{chance.choice(names)} {value}" for value in chance.sample(values, 8)
+        )
     for tool in ("locate", "whereis", "man", "pgrep"):
         yield from (f"{tool} {name}" for name in chance.sample(names, 12))
     for start in ("echo 'a b' >", "printf '%s' x >", "date >>", "ls -l >", "cat a.txt >", "ls | tee"):

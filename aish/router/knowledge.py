@@ -43,7 +43,9 @@ def by_manual(words: list[str], facts: Facts, lexicon: Lexicon, subcommands: Sub
     return Finding("fails", f"the manual of {name} has no subcommand {word}") if rest and is_sentence else None
 
 
-def by_operands(words: list[str], facts: Facts, lexicon: Lexicon, exists: Callable[[str], bool] | None) -> Finding | None:
+def by_operands(
+    words: list[str], facts: Facts, lexicon: Lexicon, exists: Callable[[str], bool] | None
+) -> Finding | None:
     """Without `exists`, files cannot be looked up."""
     if not _is_short_and_plain(words) or words[0] not in facts.programs or words[0] in facts.functions:
         return None

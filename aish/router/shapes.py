@@ -51,8 +51,9 @@ _SHAPES = re.compile(
     """,
     re.VERBOSE,
 )
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_OTHER_ALPHABET = re.compile("[\u0370-\u1dff]")
+# These take milliseconds to compile, which waits until a line needs them.
+_UNSPACED = "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_OTHER_ALPHABET = "[\u0370-\u1dff]"
 _PUNCTUATION = {",": "comma", "?": "query", ".": "stop", "!": "stop", ":": "colon"}
 
 
@@ -134,6 +135,8 @@ def _symbol_shape(word: str) -> str:
 
 
 def _script(word: str) -> str | None:
-    if characters := _UNSPACED.findall(word):
+    if word.isascii():
+        return None
+    if characters := re.findall(_UNSPACED, word):
         return "unspaced" if len(characters) <= 4 else "unspaced-long"
-    return "alphabet" if _OTHER_ALPHABET.search(word) else None
+    return "alphabet" if re.search(_OTHER_ALPHABET, word) else None

@@ -51,7 +51,9 @@ FILE_TOOLS = word_set(
     "nvim nano emacs code source chmod chown zip unzip gzip tar"
 )
 # Each of their operands must exist already.
-NEED_FILES = word_set("cat less more head tail wc sort diff cmp file stat du ls gzip gunzip unzip join paste fold strip")
+NEED_FILES = word_set(
+    "cat less more head tail wc sort diff cmp file stat du ls gzip gunzip unzip join paste fold strip"
+)
 NEED_TWO_OPERANDS = word_set("zip diff join")
 # Their operands are names of commands, packages or variables, or patterns.
 LOOKUP_TOOLS = word_set("man info help type which whereis whatis tldr grep egrep rg ag locate look read unset id su")

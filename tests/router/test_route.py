@@ -299,7 +299,12 @@ KNOWING = Evidence(
 @pytest.mark.parametrize(
     "line",
     [
-        *("git config --global pull.ff only", "locate font", "nmcli con", 'test -n "$x" || die "empty value in the list"'),
+        *(
+            "git config --global pull.ff only",
+            "locate font",
+            "nmcli con",
+            'test -n "$x" || die "empty value in the list"',
+        ),
         *("git che", "git lg", "tar cf out logs", "zip backup logs", "cat missing", "last root"),
     ],
 )

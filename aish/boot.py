@@ -6,6 +6,7 @@ that same bash, with its own editor.
 
 import gc
 import os
+import sys
 
 from aish.executor.engine import FULL_FACTS
 from aish.executor.relay import Relay, become
@@ -42,13 +43,19 @@ def _interact(relay: Relay, launch: Launch, arguments: list[str]) -> None:
     relay.write_to_bash()
     try:
         gc.disable()  # as in main.py
-        from aish.interactive import run_repl
+        sys.stdout = sys.stderr = relay.terminal.text
+        from aish.loading import load
 
-        gc.freeze()
-        gc.enable()
-        run_repl(relay, launch, arguments)
+        if loaded := load(relay, has_options=bool(arguments)):
+            from aish.interactive import run_repl
+
+            gc.freeze()
+            gc.enable()
+            run_repl(relay, launch, arguments, *loaded)
     except (Exception, KeyboardInterrupt) as error:
         relay.run_until_parked()
         while relay.status is None:  # an outer shell parks once the one in front has ended
             relay.turn_off(f"{ascii(error)[:200]}; this is plain bash now, see `aish --doctor`", b"\n")
             relay.run_until_parked()
+    finally:
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__

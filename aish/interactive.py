@@ -1,12 +1,7 @@
 """The life of the shell, from its first prompt on the screen to the end of its bash."""
 
 import asyncio
-import itertools
 import os
-import select
-import signal
-import sys
-from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -15,40 +10,32 @@ from aish.editor.highlight import load_syntax
 from aish.editor.prompt import measure
 from aish.editor.screen import ERASE_DOWN
 from aish.errors import AishError
-from aish.executor.keyboard import CTRL_C
+from aish.executor.early import EarlyCommand
 from aish.executor.live import LiveBash
 from aish.executor.relay import Relay
-from aish.executor.snapshot import Snapshot, read_snapshot
+from aish.executor.snapshot import Snapshot
 from aish.executor.startup import Launch
 from aish.repl.loop import Repl
-from aish.settings import Settings, load_settings
+from aish.settings import Settings
 from aish.store.jsonl import make_private_folder
 from aish.store.sessions import new_id
 
 if TYPE_CHECKING:
     from aish.assistant.assistant import Assistant
 
-CONFIG_SECONDS = 10
 _WELCOME = "Type commands, or ask in words. :help tells more, and :setup installs a local model."
 _COLOURS_AFTER_SECONDS = 0.25  # a command that was typed ahead goes first
 
 
-def run_repl(relay: Relay, launch: Launch, arguments: list[str]) -> None:
+def run_repl(
+    relay: Relay, launch: Launch, arguments: list[str], snapshot: Snapshot, settings: Settings, early: EarlyCommand
+) -> None:
     """Returns when bash has ended."""
-    choices, terminal = _read_choices(arguments), relay.terminal
-    sys.stdout = sys.stderr = terminal.text
-    relay.run_until_parked()  # for the answer to the query that boot.py has sent
-    if relay.status is not None:
-        return
-    snapshot = read_snapshot(relay.engine.answer, relay.engine.prompt.cwd)
-    # The start-up files may have exported XDG_CONFIG_HOME, AISH_ENDPOINT or NO_COLOR.
-    settings = _load_settings(relay, os.environ if choices.remote else snapshot.environment or os.environ)
-    rows = measure(os.fsdecode(relay.engine.prompt.drawn()), terminal.size()[1]).rows
-    terminal.write(b"\r" + b"\x1b[A" * rows + ERASE_DOWN.encode())  # the editor draws the prompt again
-    try:
-        asyncio.run(_serve(relay, launch, choices._replace(bash_pid=relay.pid), settings, snapshot))
-    finally:
-        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    choices, terminal = _read_choices(arguments)._replace(bash_pid=relay.pid), relay.terminal
+    if not early.line:
+        rows = measure(os.fsdecode(relay.engine.prompt.drawn()), terminal.size()[1]).rows
+        terminal.write(b"\r" + b"\x1b[A" * rows + ERASE_DOWN.encode())  # the editor draws the prompt again
+    asyncio.run(_serve(relay, launch, choices, settings, snapshot, early))
 
 
 def _read_choices(arguments: list[str]) -> Choices:
@@ -60,29 +47,10 @@ def _read_choices(arguments: list[str]) -> Choices:
     return choices._replace(shell_id=new_id(private=choices.private))
 
 
-def _load_settings(relay: Relay, environ: Mapping[str, str]) -> Settings:
-    """Ctrl-C, or enough time, gets past a config.py that hangs. In its first second, Ctrl-C is a key typed ahead."""
-    seconds = itertools.count(1)
-
-    def look(*_: object) -> None:
-        known = len(relay.keys)
-        if select.select([relay.terminal.input_fd], [], [], 0)[0]:
-            relay.read_keys()
-        if next(seconds) >= CONFIG_SECONDS or CTRL_C in relay.keys[known:]:
-            del relay.keys[known:]
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, lambda *_: None)
-    signal.signal(signal.SIGALRM, look)
-    signal.setitimer(signal.ITIMER_REAL, 1, 1)
-    try:
-        return load_settings(environ)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-async def _serve(relay: Relay, launch: Launch, choices: Choices, settings: Settings, snapshot: Snapshot) -> None:
-    bash = LiveBash(relay, launch.launcher)
+async def _serve(
+    relay: Relay, launch: Launch, choices: Choices, settings: Settings, snapshot: Snapshot, early: EarlyCommand
+) -> None:
+    bash = LiveBash(relay, launch.launcher, early)
     app, repl = build_shell(bash, launch, settings, choices)
     agent, model = choices.agent or settings.default_agent, choices.model or settings.default_model
     audit = app.audit.having(agent=agent, model=model, host=choices.remote or None)

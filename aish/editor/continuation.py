@@ -1,19 +1,17 @@
 """Whether Enter should start another row of the same command."""
 
 import os
-import re
 import subprocess
 
 from aish.executor.machine import bash_path, for_syntax_check, ran_out
+from aish.syntax.quoting import may_be_open
 
-_CLOSED = re.compile(r"""\\[^\n]|'[^']*'|"[^"\\`$]*"|\$\{\w+\}|\$\(\([^()]*\)\)|\$\([^()'"`#\\]*\)|\{\}""")
-_MAY_BE_OPEN = re.compile(r"""['"`({\\]|<<|\[\[|(\||&&)\s*(#.*)?$|\b(if|for|while|until|case|select|function)\b""")
 _CHECK_SECONDS = 1.0
 
 
 def is_unfinished(command: str) -> bool:
     """Whether bash would wait for more. Where in doubt a separate bash is asked, since the live one would run it."""
-    if not _MAY_BE_OPEN.search(_CLOSED.sub("_", command)) and not ("'" in command and "\n" in command):
+    if not may_be_open(command):
         return False
     try:
         checked = subprocess.run(

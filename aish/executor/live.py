@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 
 from aish.errors import AishError
 from aish.executor.attacher import Attacher
+from aish.executor.early import EarlyCommand
 from aish.executor.engine import COMPLETING, PARKED, RUNNING, Engine, Prompt
 from aish.executor.foreground import directory_to_follow, program_name
 from aish.executor.keyboard import Keyboard
@@ -28,7 +29,8 @@ _RENEWALS_PER_LOGOUT_TIME = 4
 
 
 class LiveBash:
-    def __init__(self, relay: Relay, launcher: str) -> None:
+    def __init__(self, relay: Relay, launcher: str, early: EarlyCommand | None = None) -> None:
+        self.early = early if early and early.line else None  # until `run` takes it over, nothing is read or sent
         self.terminal = relay.terminal
         self.keyboard = Keyboard(relay.keys)
         self.on_resize: Callable[[], None] = lambda: None
@@ -42,7 +44,7 @@ class LiveBash:
         self._loop = asyncio.get_running_loop()
         self._lock = asyncio.Lock()
         self._parked = asyncio.Event()
-        self._phase = self._engine.phase
+        self._phase = PARKED
         self._pacer = Pacer(relay.master, lambda: relay.watchdog.is_bash_in_front())
         self._looking: asyncio.TimerHandle | None = None
         self._renewing: asyncio.TimerHandle | None = None
@@ -53,7 +55,7 @@ class LiveBash:
         self._name, self._namesake = ProcessName(), Namesake()
         self._name.show(_OWN_NAME)
         self._withheld: bytes | None = None  # what follows a lost shell waits until the editor has gone
-        self._marks = CommandMarks()
+        self._marks = early.marks if early else CommandMarks()
         self._before_prompt = self.recent_output  # which a key that bash handles does not replace
         self._enter_directory(self.prompt.cwd)
 
@@ -78,7 +80,8 @@ class LiveBash:
 
     @contextmanager
     def attached(self) -> Iterator[None]:
-        self._loop.add_reader(self._relay.master, self._on_output)
+        if not self.early:
+            self._loop.add_reader(self._relay.master, self._on_output)
         self._loop.add_reader(self.terminal.input_fd, self._on_keys)
         for number in SIGNALS:
             self._loop.add_signal_handler(number, self._on_signal, number)
@@ -92,13 +95,17 @@ class LiveBash:
                 self._loop.remove_signal_handler(number)
 
     async def run(self, line: str, *, literally: bool = False, remember: bool = True) -> Outcome:
-        async with self._commanding(), self._turn():
+        early, self.early = self.early, None
+        async with self._commanding(), self._lock if early else self._turn():
             self._relay.forwarded.clear()
-            started = time.monotonic()
-            self.terminal.write(self._marks.start(self.prompt, self._before_prompt))
-            self._engine.run(line, literally=literally, remember=remember)
+            started = early.started if early else time.monotonic()
             self._attacher.begin_command(line)
-            recording = await self._follow_program()
+            if early:
+                self._loop.add_reader(self._relay.master, self._on_output)
+            else:
+                self.terminal.write(self._marks.start(self.prompt, self._before_prompt))
+                self._engine.run(line, literally=literally, remember=remember)
+            recording = await self._follow_program(self._attacher.filter(bytes(early.output)) if early else b"")
         seconds = time.monotonic() - started
         output = recording.output(bytes(self._relay.forwarded), bytes(self.keyboard.pending))
         self._before_prompt = self.recent_output
@@ -185,9 +192,10 @@ class LiveBash:
             with suppress(OSError):  # it may have been deleted
                 os.chdir(path)
 
-    async def _follow_program(self) -> Recording:
+    async def _follow_program(self, shown_so_far: bytes = b"") -> Recording:
         """Until the next prompt. Returns what it has shown."""
         recording = self._recording = Recording()
+        recording.add(shown_so_far)
         self._follow_program_later(recording, _FIRST_LOOK_SECONDS)
         try:
             await self._until_parked()
@@ -291,6 +299,8 @@ class LiveBash:
         if self._relay.status is not None:
             self._stop_watching()
             self.ended.set()
+            return
+        if self.early:
             return
         if self._attacher.has_lost_shell(b""):
             self._let_go(b"")

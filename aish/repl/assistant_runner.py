@@ -95,7 +95,8 @@ class AssistantRunner:
         words = [f"--{name}={value}" for name, value in chosen.items() if value] + ["--private"] * private
         if (options := " ".join(map(quote, words))) != self._ask_options:
             self._ask_options = options
-            await self.tell_ask_options()
+            if not self.bash.early:  # then bash is busy, and is told afterwards
+                await self.tell_ask_options()
 
     async def tell_ask_options(self) -> None:
         await self.bash.query(f"__aish_ask_options={quote(self._ask_options)}; __aish_keep_private")

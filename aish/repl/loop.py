@@ -93,6 +93,10 @@ class Repl:
             await self.host.facts()
 
     async def _serve(self) -> None:
+        if early := self.bash.early:
+            await self._enter(early.line, "bash")
+            if not self._has_switched:
+                await self.runner.tell_ask_options()
         failures = 0
         while True:
             if self._has_switched:

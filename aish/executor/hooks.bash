@@ -81,7 +81,7 @@ __aish_leave='if [[ -z ${__aish_has_left-} ]]; then
         \bind -m "$__aish_keymap" "\"\C-m\": accept-line" "\"\C-j\": accept-line"
     done
     [[ ${PROMPT_COMMAND[*]-} != *__aish_* || ${PROMPT_COMMAND[*]@a} == *r* ]] ||
-        PROMPT_COMMAND=("${PROMPT_COMMAND[@]//\{ __aish_shielded*__aish_leave\"/:}")
+        PROMPT_COMMAND=("${PROMPT_COMMAND[@]//\{ __aish_=*__aish_leave\"/:}")
 fi'
 readonly __aish_leave __aish_nonce
 __aish_or_leave=' || \eval "$__aish_leave"'
@@ -96,8 +96,11 @@ __aish_quietly=">/dev/null 2>&1 $__aish_other_fds"
 # From 5.3 on bash may report an ended job in the midst of __aish_obey, so there stderr is hidden only under -x.
 __aish_obey_quietly=$__aish_quietly __aish_stderr_=2 __aish_stderr_x=1
 ((__aish_version < 503)) || __aish_obey_quietly='>/dev/null 2>&$((__aish_stderr_${-//[^x]/})) '$__aish_other_fds
-# A function cannot see the DEBUG trap, so it is read out here. The assignment marks that call as ours.
-__aish_prompt_command='{ __aish_shielded __aish_before_prompt "$?" "$(__aish_= builtin trap -p DEBUG)"; } '
+# A function cannot see the DEBUG trap, so it is read out here. That takes a fork, which is spared where there is no
+# trap: only then can it be printed to a closed descriptor. The assignments mark these calls as ours.
+__aish_no_trap=('')
+__aish_prompt_command='{ __aish_=$((__aish_status = $?)) builtin trap -p DEBUG >&-; __aish_shielded '
+__aish_prompt_command+='__aish_before_prompt "${__aish_no_trap[$?]-$(__aish_= builtin trap -p DEBUG)}"; } '
 __aish_prompt_command+=$__aish_quietly$__aish_or_leave
 __aish_status=0 __aish_prompt='' __aish_nothing=$'\001\002' __aish_counters=('\#' '\!')
 
@@ -248,10 +251,10 @@ __aish_before_prompt() {
 
 __aish_prepare_prompt() {
     builtin eval "${__aish_after_line-}"
-    __aish_status=$1 __aish_debug_trap=$2 __aish_after_line=''
+    __aish_debug_trap=$1 __aish_after_line=''
     __aish_keep_private # a start-up file may have been read again
     __aish_restore_prompt
-    __aish_wrap_debug_trap "$2"
+    __aish_wrap_debug_trap "$1"
     if [[ ${__aish_editing-} == seems-off ]]; then
         if [[ -o emacs || -o vi ]]; then __aish_editing=''; else __aish_editing=unwanted && builtin set -o emacs; fi
     elif [[ ! -o emacs && ! -o vi ]]; then
@@ -285,7 +288,7 @@ __aish_ready() {
     [[ -z ${__aish_untrap-} ]] || { builtin eval "$__aish_untrap"; __aish_untrap=''; }
     __aish_restore_prompt
     __aish_place_hook
-    builtin export -n __aish_prompt __aish_step_1 __aish_step_2 # under `set -a`
+    builtin export -n __aish_status __aish_prompt __aish_step_1 __aish_step_2 # under `set -a`
     [[ ! -t 0 ]] || __aish_flags+=' echoes'
     [[ ! -o vi ]] || __aish_flags+=' vi'
     [[ -z ${__aish_editing-} ]] || __aish_flags+=' unedited'
@@ -603,4 +606,7 @@ __aish_say starting
 builtin eval "$__aish_read_startup_files"
 # They may have broken any function of ours.
 { \printf '\e]7777;%s;started.\a' "$__aish_nonce" >/dev/tty || \:; } 2>&-
-{ __aish_shielded __aish_settle_in "$(builtin trap -p DEBUG)"; } >/dev/null 2>&1 19>&1 || \eval "$__aish_leave"
+{
+    __aish_='' builtin trap -p DEBUG >&-
+    __aish_shielded __aish_settle_in "${__aish_no_trap[$?]-$(builtin trap -p DEBUG)}"
+} >/dev/null 2>&1 19>&1 || \eval "$__aish_leave"

@@ -6,6 +6,8 @@ import sys
 from aish.errors import INTERRUPTED, AishError
 from aish.executor.startup import Launch
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
 
 def main(arguments: list[str], launch: Launch, *, is_terminal: bool) -> int:
     if is_terminal and not arguments:  # the usual start, which has no time for argparse
@@ -23,12 +25,10 @@ def main(arguments: list[str], launch: Launch, *, is_terminal: bool) -> int:
     options.launch, options.arguments = launch, arguments
     try:
         # Imports make no garbage, and looking for it there costs a one-off question a tenth of its time.
-        gc.disable()
-        mode = importlib.import_module(f"aish.modes.{options.mode}")
-        gc.freeze()
-        gc.enable()
-        status: int = mode.main(options)
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        status: int = importlib.import_module(f"aish.modes.{options.mode}").main(options)
         sys.stdout.flush()
+        gc.freeze()  # or Python would look through all of them as it exits
     except AishError as error:
         from aish.renderer import visible
 

@@ -4,14 +4,17 @@ import asyncio
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from typing import TYPE_CHECKING
 
 from aish.editor.answer_keys import ESCAPE, OTHER, STOP, TYPING, UNDECIDED, read_answer
-from aish.editor.keymap import Readline
 from aish.executor.keyboard import CTRL_C, Keyboard
 from aish.executor.noise import PASTE_OFF, PASTE_ON
 from aish.executor.terminal import Terminal
 from aish.ports import Consent, Decision, Level, Offer
 from aish.renderer import Renderer
+
+if TYPE_CHECKING:
+    from aish.editor.keymap import Readline
 
 QUIET_SECONDS = 0.3  # before a question listens
 _WORD_GAP_SECONDS = 0.35  # a slow typist's keys are 250 ms apart

@@ -7,7 +7,6 @@ from dataclasses import replace
 from aish.guard.file_changes import FileChanges
 from aish.guard.findings import Asks, Effect, FileChange, Finding, Interprets, Record, Runs, Sends, TracedCommand
 from aish.guard.inputs import Context, downloads, feeder_of, input_text, parameters_of, upstream, with_xargs_input
-from aish.guard.languages.readers import read_code
 from aish.guard.rule_effects import effects_of
 from aish.guard.special_cases import assignment_effects, find_effects, shell_effects, wrapper_effects
 from aish.guard.variables import is_vague
@@ -143,6 +142,8 @@ class ProgramTracer:
             if code.literal is None or (effect.code is not None and code.has_glob):
                 self._record.note(Level.UNKNOWN, f"{program} runs code that is only known in part", blind=True)
             if effect.language != "shell":
+                from aish.guard.languages.readers import read_code  # few commands need them, and they load slowly
+
                 self.apply(program, read_code(effect.language, code.text), command, context)
                 return
             self._record.step.shell_code.append(code.text)

@@ -68,6 +68,8 @@ def named_secrets(text: str) -> Iterator[Span]:
     done = 0
     for found in re.finditer(_NAME, text.replace("İ", "I").lower()):  # İ would become two letters
         start, end = found.span()
+        if end == len(text):  # no value can follow, as in the command `pwd`
+            break
         if start < done or not kind_of(name := text[start:end]) or text.endswith(("--- PASS", "[PASS"), 0, end):
             continue
         before = text[max(0, start - 160) : start]

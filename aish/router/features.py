@@ -11,7 +11,7 @@ from aish.ports import Facts
 from aish.router.harm import DESTROYERS
 from aish.router.shapes import ENDINGS, Lexicon, Token, classify_words, is_text_command
 from aish.router.typos import corrections
-from aish.router.words import FILE_TOOLS, GRAMMAR, KEYWORDS, LOOKUP_TOOLS, WRAPPERS
+from aish.router.words import FILE_TOOLS, GRAMMAR, KEYWORDS, LOOKUP_TOOLS, TOPIC_NOUNS, WRAPPERS
 
 FIRST_WORDS, LAST_WORDS = 24, 8  # of a longer line
 
@@ -112,6 +112,10 @@ def _form(rest: list[Token], role: str, family: str) -> Iterator[str]:
         *(f"describers>{count}" for count in range(min(shapes.count("describer"), 3))),
         *(f"has {shape}" for shape in shapes),
     ]
+    if plain + grammar == len(rest) > 1:  # the form of a title, and of a few commands
+        summary += [f"title with {min(shapes.count('name'), 2)} names, length {min(len(rest), 4)}"]
+        topics = (token for token in rest[1:] if not TOPIC_NOUNS.isdisjoint({token.text, token.text.removesuffix("s")}))
+        summary += ["topic last" if token is rest[-1] else "topic" for token in topics]
     yield from summary
     yield from (f"{role}: {name}" for name in summary)
     yield from (f"{family}: {name}" for name in summary)

@@ -15,7 +15,7 @@ from aish.router.classifier import Classifier, load_classifier
 from aish.router.estimate import estimate
 from aish.router.features import has_sentence_sign, unwrapped
 from aish.router.harm import could_destroy
-from aish.router.knowledge import Finding, Subcommands, by_manual, by_operands
+from aish.router.knowledge import Finding, Subcommands, by_manual, by_operands, is_short_call
 from aish.router.words import ANSWERS, GRAMMAR, KEYWORDS
 
 # Bounds on the classifier's chance that a line is prose.
@@ -23,8 +23,8 @@ RUN_BELOW = 0.35
 RUN_HARMFUL_BELOW = 0.15
 RUN_HARMFUL_SENTENCE_BELOW = 0.03  # if it also has a word or mark typical of sentences
 MODEL_ABOVE = 0.65
-MODEL_ABOVE_IF_IT_FAILS = 0.5  # if this machine shows that it cannot work as a command
-CLEARLY_A_COMMAND = 0.02  # no manual page is read for such a line
+MODEL_ABOVE_IF_BARE = 0.8  # for a program and a few words with no grammar, since many commands have that form
+CLEARLY_A_COMMAND = 0.05  # missing files do not count against such a line
 CLEARLY_PROSE = 0.9
 
 LONGEST_TEXT = 250_000  # characters
@@ -105,21 +105,22 @@ def _route_line(line: str, evidence: Evidence, classifier: Classifier) -> Route:
         doubt = "'yes' may be an answer, and as a command it never ends"
     finding = None if reason else _finding(unwrapped(words, facts), chance, evidence, classifier)
     if finding and finding.as_a_command == "fails":
-        return Route("model" if chance > MODEL_ABOVE_IF_IT_FAILS else "unsure", finding.reason)
+        return Route("model" if chance > MODEL_ABOVE else "unsure", finding.reason)
     if not doubt:
         return Route("bash", reason or "it reads like a command")
     if _names_only_files(words, evidence):
         return Route("bash", "it names files that exist")
     if finding and chance < CLEARLY_PROSE:
         return Route("unsure", doubt) if could_destroy(line, facts) else Route("bash", finding.reason)
-    return Route("model", reason or "it reads like prose") if chance > MODEL_ABOVE else Route("unsure", doubt)
+    is_bare = is_short_call(unwrapped(words, facts), facts) and GRAMMAR.keys().isdisjoint(words)
+    is_prose = chance > (MODEL_ABOVE_IF_BARE if is_bare else MODEL_ABOVE)
+    return Route("model", reason or "it reads like prose") if is_prose else Route("unsure", doubt)
 
 
 def _finding(words: list[str], chance: float, evidence: Evidence, classifier: Classifier) -> Finding | None:
-    facts, lexicon = evidence.facts, classifier.lexicon
-    if (finding := by_operands(words, facts, lexicon, evidence.exists)) or chance < CLEARLY_A_COMMAND:
-        return finding
-    return by_manual(words, facts, lexicon, evidence.subcommands)
+    facts, lexicon, is_in_doubt = evidence.facts, classifier.lexicon, chance >= CLEARLY_A_COMMAND
+    finding = by_operands(words, facts, lexicon, evidence.exists, is_in_doubt=is_in_doubt)
+    return finding or by_manual(words, facts, lexicon, evidence.subcommands, is_in_doubt=is_in_doubt)
 
 
 def _doubt_about_harm(line: str, chance: float, facts: Facts, classifier: Classifier) -> str | None:

@@ -50,16 +50,31 @@ FILE_TOOLS = word_set(
     "cd pushd ls cat less more head tail wc sort uniq diff cmp file stat du tree touch mkdir rmdir rm cp mv ln vi vim "
     "nvim nano emacs code source chmod chown zip unzip gzip tar"
 )
-# Each of their operands must exist already.
-NEED_FILES = word_set(
-    "cat less more head tail wc sort diff cmp file stat du ls gzip gunzip unzip join paste fold strip"
-)
+# Which of their operands must be files that exist.
+FILE_OPERANDS = {
+    name: operands
+    for operands, names in (
+        (slice(None), "cat less more head tail wc sort diff cmp file stat du df ls gzip gunzip join paste fold strip"),
+        (slice(None), "find rm sum cut gcc"),
+        (slice(1), "cp mv scp rsync unzip uniq split source bash sh zsh python python3 perl php ruby node"),
+        (slice(1, None), "grep sed awk jq chmod chown zip"),
+    )
+    for name in names.split()
+}
 NEED_TWO_OPERANDS = word_set("zip diff join")
 # Their operands are names of commands, packages or variables, or patterns.
 LOOKUP_TOOLS = word_set("man info help type which whereis whatis tldr grep egrep rg ag locate look read unset id su")
 # Harmless, and far more often typed with a name than used to start a sentence.
 TAKE_ONE_NAME = word_set("cd pushd ls cat file stat source read export type alias unalias declare local readonly hash")
 TAKE_NAMES = word_set("mkdir touch unset")
+
+# They make a title of a program's name and a few words, as in "ssh timeout issue".
+TOPIC_NOUNS = word_set(
+    "issue problem question trouble confusion error failure mismatch conflict warning help advice tip idea tutorial "
+    "guide example basics explanation meaning difference alternative equivalent syntax usage behavior behaviour "
+    "practice convention recommendation strategy workaround solution setup installation configuration command option "
+    "permission performance support limit"
+)
 
 # What people reply with, of the words that may also be installed.
 ANSWERS = word_set("yes y no n ok sure continue next more less last first both all cancel retry done skip stop wait go")

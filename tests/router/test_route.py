@@ -290,7 +290,7 @@ def test_every_prefix_of_any_text_gets_a_route_and_a_reason(text, was_asked):
 
 MANUALS = {"git": {"checkout", "config", "status", "log"}, "brewctl": {"steep", "pour", "show"}}
 KNOWING = Evidence(
-    replace(FACTS, programs=FACTS.programs | {"brewctl", "zip", "locate", "last", "nmcli", "git-change"}),
+    replace(FACTS, programs=FACTS.programs | {"brewctl", "bash", "zip", "locate", "last", "nmcli", "git-change"}),
     exists={"logs"}.__contains__,
     subcommands=lambda program: MANUALS.get(program, ()),
 )
@@ -322,16 +322,22 @@ def test_short_requests_do_not_run(line):
 @pytest.mark.parametrize(
     ("line", "chance", "unknowing", "knowing"),
     [
-        pytest.param("brewctl pour tea", 0.7, "model", "bash", id="a subcommand"),
+        pytest.param("brewctl pour tea", 0.85, "model", "bash", id="a subcommand"),
         pytest.param("brewctl pour tea", 0.95, "model", "model", id="a subcommand in clear prose"),
         pytest.param("brewctl pour failed", 0.7, "model", "model", id="a remark on a subcommand"),
         pytest.param("brewctl stee", 0.5, "unsure", "bash", id="the start of a subcommand"),
         pytest.param("brewctl change size", 0.2, "bash", "unsure", id="no such subcommand"),
-        pytest.param("brewctl change size", 0.6, "unsure", "model", id="no such subcommand, and in doubt"),
+        pytest.param("brewctl change size", 0.7, "unsure", "model", id="no such subcommand, and in doubt"),
+        pytest.param("brewctl delete files", 0.01, "bash", "unsure", id="an order that looks like a command"),
+        pytest.param("brewctl cache files", 0.01, "bash", "bash", id="a subcommand that the page may lack"),
         pytest.param("git change size", 0.2, "bash", "bash", id="a plugin"),
-        pytest.param("git checkout main", 0.7, "model", "unsure", id="a subcommand that could destroy"),
+        pytest.param("git checkout main", 0.85, "model", "unsure", id="a subcommand that could destroy"),
         pytest.param("tail multiple files", 0.2, "bash", "unsure", id="no such files"),
         pytest.param("tail multiple logs", 0.2, "bash", "bash", id="one of the files"),
+        pytest.param("tail multiple files", 0.01, "bash", "bash", id="no such files, in a clear command"),
+        pytest.param("grep logs directory", 0.2, "bash", "unsure", id="a pattern is no file"),
+        pytest.param("grep error logs", 0.2, "bash", "bash", id="a pattern and a file"),
+        pytest.param("bash script help", 0.2, "bash", "unsure", id="no such script"),
     ],
 )
 def test_the_manual_and_the_files_tip_a_doubtful_line(monkeypatch, line, chance, unknowing, knowing):

@@ -219,6 +219,6 @@ def test_ctrl_c_ends_a_completer_as_it_ends_a_line(start, home, keys):
 
 def test_the_label_follows_once_the_router_has_the_manual(start, home, brew):
     shell = start(rc="ln -s brew bin/git; ln -s brew.1 man/man1/git.1")
-    shell.send("git history cleanup")
+    shell.send("git delete remote branch")
     shell.until((home / ".cache/aish/manuals/git.json").exists)
-    shell.see("^p> git history cleanup +(unsure|ai)$")
+    shell.see("^p> git delete remote branch +(unsure|ai)$")

@@ -307,7 +307,7 @@ pty.spawn("bash", stdin_read=keys)"""
     shell = start(rc="[ $SHLVL = 1 ] || PS1='$(echo far)> '")
     enter(shell, f"{sys.executable} link.py", "far> ")
     shell.press(CTRL_G)
-    shell.run("touch slow")
+    shell.run("touch ./slow")
     assert "plain bash" not in shell.text and not (home / "slow").exists()
 
 

@@ -153,6 +153,9 @@ class LineEditor:
                 ending = await self._edit()
             if isinstance(ending, Pressed):
                 self._view.erase(then=PASTE_OFF.decode())
+            elif ending == "end of input":  # bash ends the row itself
+                self._view.send(PASTE_OFF.decode())
+                self._view.draw(self._picture())
             else:
                 self._view.finish(self._picture(), PASTE_OFF.decode())
             return ending

@@ -9,12 +9,14 @@ _SECRET = re.compile(
     r"(?i)(\b(pass(word|phrase|code|wort|e)|pin|otp|token|secret|contraseña|senha|пароль)\b|密码|パスワード)[^$#]*$"
 )
 _QUESTION = re.compile(r"[:?\uff1a]\s*$|^> $")  # or bash's own prompt for the rest of a command
-# The last is psql's.
-_OTHER_PROMPT = re.compile(r"(>>>|\.\.\.|^\((gdb|lldb|Pdb)\)|^(sqlite|mysql|s?ftp)>|^\w+[=-]\*?[#>]) $")
+# Readline's mode string may stand in front. `shop=# ` is psql's, and `host:6379> ` Redis's.
+_OTHER_PROMPT = re.compile(
+    r"(>>>|\.\.\.|\((gdb|lldb|Pdb)\)|\w[=-][*!]?[#>]|:\d+(\[\d+\])?>"
+    r"|\b(sqlite|mysql|MariaDB|[ls]?ftp|irb|pry|ghci|gnuplot|php)\b[^/~]*>) $"
+)
 _FAREWELL = re.compile(rb"Connection to \S+ closed|client_loop: send disconnect|timed out waiting for input")
 _USUAL_PROMPT = re.compile(r"(\S@\S.*|bash-[\d.]+)[$#] $")
-# Editors that draw the whole line themselves hide the cursor or turn wrapping off; readline does neither.
-_OTHER_EDITOR = re.compile(rb"\x1b\[\?7l")
+_OTHER_EDITOR = re.compile(rb"\x1b\[\?7[hl]")  # those that draw the line themselves, as aish's, set the wrapping
 
 
 def without_escapes(output: bytes) -> bytes:

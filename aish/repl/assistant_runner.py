@@ -61,7 +61,8 @@ class AssistantRunner:
     async def turn(self, work: Callable[["Assistant"], Awaitable[object]]) -> "Assistant":
         """Give the assistant some work. Ctrl-C stops it at once, and other keys are kept for the next line."""
         keyboard = self.bash.keyboard
-        assistant = await self._load(self.renderer.status)
+        with keyboard.listening(lambda: None, is_busy=True):  # or a slow load would count towards TMOUT
+            assistant = await self._load(self.renderer.status)
         task = asyncio.ensure_future(work(assistant))
 
         def on_keys() -> None:

@@ -412,11 +412,12 @@ def test_another_aish_gets_the_key(start, box, far_home):
     (far_home / ".config/aish/config.py").write_text("discovery_ports = []")
     shell = start()
     shell.run(f"ssh -t box {AISH}")
+    shell.send(CTRL_G)
     shell.run("git stauts")
     shell.see("Ctrl-G  git status")
     shell.send(CTRL_G)
     shell.await_offer()
-    assert "attached" not in shell.text
+    assert "attached" not in shell.text and "GNU bash" not in shell.text
 
 
 def test_a_bash_that_is_meant_to_be_plain_is_left_alone(start):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.terminal.driver import CTRL_C, UP, pasted
+from tests.terminal.driver import CTRL_C, CTRL_D, UP, pasted
 
 RIGHT = r"\[\e[s\e[$((COLUMNS - 5))G\e[33mright\e[0m\e[u\]"
 PROMPTS = {
@@ -107,6 +107,16 @@ def test_a_hooks_right_part_is_in_its_place_after_ctrl_c(start):
     shell = start(rc=PROMPTS["right part from a hook"])
     shell.press(CTRL_C)
     shell.see(r"\^C.*\np> +right\Z")
+
+
+def test_ctrl_d_leaves_the_rows_that_bash_leaves(twins):
+    bash, aish = (twin.shell for twin in twins(rc="IGNOREEOF=1"))
+    for shell in (bash, aish):
+        shell.send(CTRL_D)
+        shell.see(r"shell.\np>\Z")
+        shell.send(CTRL_D)
+        shell.exit_status()
+    assert aish.text == bash.text
 
 
 def test_clearing_the_screen_clears_a_commands_last_row(twins):

@@ -97,7 +97,8 @@ class Attacher:
         may_go = not self._handshake and (self._loop.time() >= self._holds_keys_until or CTRL_C in relay.keys)
         if may_go and relay.keys:
             self._stirred_at = self._loop.time()
-            if b"\r" in relay.keys:  # on a slow link the prompt is still on the screen, though a program has begun
+            # On a slow link the prompt is still on the screen, though a program has begun.
+            if b"\r" in relay.keys or b"\n" in relay.keys:
                 self._output = b""
         return may_go
 

@@ -69,6 +69,8 @@ class Handshake:
             self.to_bash += b"\x15\x15"  # Ctrl-V may take the first
         elif self.step == "listening":
             self.to_bash += b"\x03"
+        elif self._uses_readline:
+            self.to_bash += b"\x0b\x0b"  # in vi's command mode Ctrl-V is waiting, unseen; Ctrl-K erases what it takes
 
     def hooks(self, variables: dict[str, str]) -> bytes:
         """What the line waits for. It has no Enter, in case the connection is cut and another shell gets the rest."""

@@ -286,6 +286,7 @@ __aish_ready() {
         builtin return 0
     fi
     [[ -z ${__aish_untrap-} ]] || { builtin eval "$__aish_untrap"; __aish_untrap=''; }
+    ((__aish_version >= 501)) || __aish_status=$1 # there our hook was given the status of the user's
     __aish_restore_prompt
     __aish_place_hook
     builtin export -n __aish_status __aish_prompt __aish_step_1 __aish_step_2 # under `set -a`
@@ -387,7 +388,7 @@ __aish_bind_call() {
 
 # At every prompt, since a command or a hook may have taken them away. Each costs time, so the rest wait until used.
 __aish_bind_keys() {
-    __aish_bind_call 7771 '__aish_ready "$_"' "<&2 $__aish_quietly"
+    __aish_bind_call 7771 '__aish_ready "$?" "$_"' "<&2 $__aish_quietly"
     __aish_bind_call 7772 '__aish_obey "$_"' "$__aish_obey_quietly"
     __aish_bind_call 7774 '__aish_return_line "" "$_"'
     __aish_bind_enter_keys

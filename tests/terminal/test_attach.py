@@ -387,6 +387,18 @@ def test_the_key_keeps_its_meaning_in_a_search_and_in_a_begun_line(start, box):
     assert shell.prompts == 1
 
 
+def test_a_refusal_in_vis_command_mode_leaves_no_key_pending(start, box, far_home):
+    (far_home / ".bashrc").write_text("PS1='me@far$ '; set -o vi; bind 'set show-mode-in-prompt on'")
+    shell = start()
+    enter(shell, "ssh -t box /bin/bash", "(ins)me@far$ ")
+    shell.send("\x1b")
+    shell.see_line("(cmd)me@far$ ")
+    shell.send(CTRL_G)
+    shell.see("not attached")
+    shell.send("iecho one$((1 + 1))\r")
+    shell.see("^one2$")
+
+
 def test_a_full_screen_program_gets_the_key(start, home):
     need("vim.tiny")
     shell = start()

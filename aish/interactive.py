@@ -71,7 +71,8 @@ async def _serve(
 async def _run(repl: Repl, choices: Choices, snapshot: Snapshot) -> None:
     if repl.settings.warning:
         repl.renderer.error(repl.settings.warning)
-    if not choices.private and _is_first_start(repl.settings):
+    # A command that is running already has the screen, so then the welcome waits for the next start.
+    if not (choices.private or repl.bash.early) and _is_first_start(repl.settings):
         repl.renderer.notice(_WELCOME)
     await repl.host.adopt(snapshot)
     await repl.runner.update_ask(choices.shell_id, choices.model, choices.agent, choices.private)

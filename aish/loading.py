@@ -36,9 +36,8 @@ def load(relay: Relay, *, has_options: bool) -> tuple[Snapshot, Settings, EarlyC
     snapshot = read_snapshot(relay.engine.answer, prompt.cwd)
     # The start-up files may have exported XDG_CONFIG_HOME, AISH_ENDPOINT or NO_COLOR.
     settings = _load_settings(relay, os.environ if relay.shell.name else snapshot.environment or os.environ)
-    has_notice = settings.warning or not os.path.exists(settings.state_dir / "welcomed")
     early = EarlyCommand(relay, partial(needs_no_editor, snapshot=snapshot, prompt=prompt))
-    if not (has_options or has_notice or settings.check_typed_commands):
+    if not (has_options or settings.warning or settings.check_typed_commands):
         sys.meta_path.insert(0, early)
     try:
         importlib.import_module("aish.interactive")

@@ -44,6 +44,11 @@ def test_it_gets_the_keys_that_follow(type_ahead, home):
     assert (home / "ran").read_text() == "its input\n"
 
 
+def test_the_welcome_waits_for_the_next_start(type_ahead, state):
+    shell = type_ahead("touch ran\r", HOLDS_THE_EDITOR_BACK, rc="rm ~/.local/state/aish/welcomed").see_prompt(2)
+    assert shell.text == "p> touch ran\np>" and not (state / "welcomed").exists()
+
+
 def test_it_may_end_the_shell(type_ahead):
     assert type_ahead("touch ran; exit 3\r", HOLDS_THE_EDITOR_BACK).exit_status() == 3
 

@@ -13,7 +13,6 @@ from bench.speed.shells import EDITOR_IS_READY, Home, Running
 from tests.scripted import ScriptedServer
 
 _TYPED = ("git commit -m 'mend the parser' && make test", "why is the build in this folder so slow today")
-_END_OF_DRAWING = b"\x1b[?25h"
 
 
 def home_with_history(count):
@@ -42,7 +41,7 @@ def key_times(shell, rounds):
             shell.settle(0.03)
             started = time.perf_counter()
             shell.send(bytes([key]))
-            seconds.append(shell.wait_for(_END_OF_DRAWING) - started)
+            seconds.append(shell.wait_for_output() - started)  # a drawing is one write
         shell.send(b"\x15")
     return seconds
 

@@ -72,10 +72,14 @@ class Running:
     def wait_for(self, text):
         """The moment at which it appeared."""
         while (at := self._tail.find(text)) < 0:
-            if not select.select([self.fd], [], [], 120)[0]:
-                raise TimeoutError(f"no {text!r} after {self._tail[-300:]!r}")
-            self._read()
+            self.wait_for_output()
         self._tail = self._tail[at + len(text) :]
+        return time.perf_counter()
+
+    def wait_for_output(self):
+        if not select.select([self.fd], [], [], 120)[0]:
+            raise TimeoutError(f"nothing came after {self._tail[-300:]!r}")
+        self._read()
         return time.perf_counter()
 
     def wait_for_prompt(self):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from aish.executor.engine import FACTS, FULL_FACTS
-from aish.executor.job_fifo import JOB_DESCRIPTOR, holding_open
+from aish.executor.job_fifo import holding_open, letting_go
 from aish.executor.live import LiveBash
 from aish.executor.machine import LocalMachine
 from aish.executor.pagers import without_pagers
@@ -55,7 +55,8 @@ class LiveHost(LocalMachine):
         if not may_page:
             await self._bash.query(without_pagers(await self.facts()))
         if job_fifo:  # bash lets go of it before its next prompt, and then only the command's jobs have it
-            await self._bash.query(f"{holding_open(job_fifo)}__aish_after_line+='\\command exec {JOB_DESCRIPTOR}>&-;'")
+            closing = letting_go(is_old_bash=self._bash.prompt.is_old_bash)
+            await self._bash.query(f"{holding_open(job_fifo)}__aish_after_line+='{closing}'")
         run = partial(self._bash.run, command, literally=True, remember=remember)
         outcome = await (self._record(command, run) if remember else run())
         self._bash.keyboard.postpone()  # what the command left unread was typed ahead of the next prompt

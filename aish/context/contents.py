@@ -35,7 +35,8 @@ def text_slots(
     request: str, lines: Sequence[str], taken: frozenset[str], stated: Mapping[str, Slot]
 ) -> dict[str, Slot]:
     """They hold only words of the request and names of settings, since any server may be told them."""
-    slots = dict(_settings(request, lines, taken, stated))
+    is_a_swap = "swap" in stated and re.match(r"(?i)re(place|name)", request)
+    slots = {} if is_a_swap else dict(_settings(request, lines, taken, stated))
     if "swap" in stated and not any(stated["old"].text in line for line in lines):  # "the port", for `listen 80`
         slots["swap"] = Slot("s/abc/xyz/g", is_guess=True)
     taken = taken.union(*(stated[name].words for name in ("skip", "to", "new", "into") if name in stated))
@@ -54,7 +55,9 @@ def text_slots(
         implied = [word for word, (_, others) in found.items() if set(rarest) <= set(others)]
         slots["term"] = slots["word"] = Slot(form, stems_of(" ".join(implied)))
         spelt = re.findall(f"(?i){re.escape(form)}", rarest[0])[0]
-        slots["spelt"], slots["pattern"] = Slot(spelt), slots["word"]._replace(text=as_pattern(spelt))
+        is_whole = any(re.search(rf"\b{re.escape(spelt)}\b", line) for line in rarest)  # web1 is then not web10
+        pattern = rf"\b{as_pattern(spelt)}\b" if is_whole else as_pattern(spelt)
+        slots["spelt"], slots["pattern"] = Slot(spelt), slots["word"]._replace(text=pattern)
         for first, second in re.findall(r"(\w+) (?:and|or) (\w+)", request):
             if {first, second} <= found.keys():
                 slots["either"] = Slot(f"{found[first][0]}|{found[second][0]}", stems_of(f"{first} and or {second}"))

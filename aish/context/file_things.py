@@ -18,6 +18,7 @@ from aish.context.wording import Slot, stems_of, words_of
 _MOST_NAMES = 12
 _GLIMPSE_CHARACTERS = 110
 _EDITS = re.compile(r"(?i)(please )?(change|set|replace|update|bump|switch|turn|use|raise|lower|increase|[ed]\w+able) ")
+_SQL_WORDS = ("order", "group", "index", "transaction", "values", "references", "check", "table")
 _RUNNERS = {".py": "python3", ".sh": "bash", ".js": "node"}
 _UNPACKERS = {".gz": ("z", "gzip"), ".xz": ("xz", "xz"), ".bz2": ("bz", "bzip2")}  # first, how its cat and grep start
 
@@ -28,12 +29,17 @@ def file_things(
     request: str, path: str, shape: Shape, words: frozenset[str], stated: Mapping[str, Slot], *, is_private: bool
 ) -> Told:
     """`words` are those of the request that name it. Of a private file, no line is shown."""
+    if is_private and shape.kind == "table":  # its heading may be its first secret
+        shape = Shape("text")
     wanted, slots = stems_of(request), {"file": Slot(path), "base": Slot(shlex.quote(os.path.basename(path)))}
     slots |= zip(("z", "unpacker"), map(Slot, _UNPACKERS.get(os.path.splitext(path)[1], ())), strict=False)
     if new := stated.get("new") or stated.get("fresh"):  # a new name alone leaves the file in its folder
         slots["beside"] = new._replace(
             text=shlex.quote(os.path.join(os.path.dirname(path) * ("/" not in new.text), new.text))
         )
+    plurals = [word for word in re.findall(r"\b[a-z]+s\b(?! folder)", request) if stems_of(word) <= words]
+    if all(word in os.path.basename(path).lower() for word in plurals):  # "the old logs" are not old.log
+        slots["sole"] = slots["file"]
     if runner := _RUNNERS.get(os.path.splitext(path)[1]):
         slots["runner"] = Slot(runner)
     slots |= text_slots(request, shape.lines, words, stated)
@@ -52,7 +58,11 @@ def file_things(
         for name in tables[:1]:
             own = words | (stems_of(name) & wanted)
             slots |= query_slots(request, shape.tables[name], own, stated)
-            slots["table"] = Slot(name, own - words, is_guess=len(tables) > 1 and own == words)
+            slots["table"] = Slot(
+                f"[{name}]" if name.lower() in _SQL_WORDS else name,
+                own - words,
+                is_guess=len(tables) > 1 and own == words,
+            )
             heading = "|".join(shape.tables[name].columns)
             lines = tuple("|".join(map(str, row.values())) for row in shape.tables[name].rows[:50])
     elif shape.kind == "object":
@@ -95,6 +105,8 @@ def folder_things(
             notes.append(f"{_quoted(path)} is a folder" + f": {listed(nearest, 4)}" * bool(nearest))
         folder = Slot(path.rstrip("/"), words | stems_of("folder"))
         slots = {"folder": folder, "base": Slot(shlex.quote(os.path.basename(folder.text)))}
+        if re.fullmatch(r"\.?(te?mp|cache|scratch|trash)", os.path.basename(folder.text)):
+            slots["scratch"] = folder
         for other in [other for other in folders if other != path][-1:]:
             slots["second"] = Slot(other.rstrip("/"), folders[other])
         endings = Counter(found[1] for name in nearest if (found := re.search(r"\w\.(\w+)$", name)))

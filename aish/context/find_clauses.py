@@ -30,7 +30,8 @@ _EXCEPT = (
 )
 _AGE = (
     r"\b(?:(?P<older>older than|more than|over|at least)|newer than|less than|within|(?<=the )last|past|this|for|in) "
-    rf"(?:the )?(?:last |past )?(?:(?P<count>{NUMBER}|an?) )?(?P<unit>{'|'.join(_MINUTES)})(?:ute)?s?\b(?: ago| old)?"
+    rf"(?:the )?(?:last |past )?(?:(?P<count>{NUMBER}|an?) )?"
+    rf"(?P<unit>(?a:{'|'.join(_MINUTES)}))(?:ute)?s?\b(?: ago| old)?"
 )
 _SIZE = (
     r"\b(?:(?P<above>larger|bigger|greater|more|over|above|exceed\w*|at least)|smaller|less|under|below|at most)"

@@ -19,6 +19,8 @@ def edit_things(
     request: str, last: str, things: Sequence[Thing], stated: Mapping[str, Slot], paths: Sequence[str]
 ) -> list[Thing]:
     """One for each section that takes the command. `paths` are the project's."""
+    if re.search(r"(?i)\b(one|some|any) of\b", request):  # every edit is for all of them
+        return []
     known: dict[str, Slot] = {}
     for thing in things:
         is_the_commands = "file" in thing.slots and thing.slots["file"].text in last
@@ -43,9 +45,11 @@ def _from_command(groups: dict[str, str]) -> dict[str, Slot]:
     if tests := groups.get("tests"):  # an action after `a -o b` would be done to b alone
         depth, tests = re.match(r"((?:-m..depth \d+ ?)*)(.*)", tests).groups()  # type: ignore[union-attr]
         groups["group"] = depth + (f"\\( {tests} \\)" if " -o " in tests and "(" not in tests else tests)
-        groups["delete"] = "-prune -exec rm -r {} +" if "-type d" in tests and "-empty" not in tests else "-delete"
+        if tests != "-type d":  # that finds the folder in which it starts, too
+            groups["delete"] = "-prune -exec rm -r {} +" if "-type d" in tests and "-empty" not in tests else "-delete"
     options, dashes, paths = groups.get("rest", "").partition(" -- ")
     groups |= {"options": re.sub(r" --(oneline|(format|pretty)=('[^']*'|\S+))", "", options), "paths": dashes + paths}
+    groups["unlimited"] = re.sub(r" -(n ?)?\d+\b", "", groups.get("rest", ""))
     return {name: Slot(text) for name, text in groups.items()}
 
 

@@ -66,6 +66,13 @@ async def branches(host: Host, cwd: str, kind: str = "heads") -> list[str]:
     return sorted({name for name in (*packed, *loose) if not name.endswith("/HEAD")})
 
 
+async def current_branch(host: Host, cwd: str) -> str:
+    """Empty in a linked worktree, and with a detached HEAD."""
+    if await host.file_kind(os.path.join(cwd, ".git")) == "file":
+        return ""
+    return (await read_text(host, f"{await git_folder(host, cwd)}/HEAD")).partition("refs/heads/")[2].strip()
+
+
 async def remotes(host: Host, cwd: str) -> list[str]:
     config = await read_text(host, f"{await git_folder(host, cwd)}/config")
     return re.findall(r'(?m)^\[remote "([\w.-]+)"\]', config)
@@ -88,7 +95,7 @@ async def commits(host: Host, cwd: str) -> dict[str, str]:
 async def make_targets(host: Host, cwd: str) -> list[str]:
     for name in ("GNUmakefile", "makefile", "Makefile"):
         if text := await read_text(host, os.path.join(cwd, name)):
-            heads = re.findall(r"(?m)^(\w[\w./ -]*?) *:(?![:=]*=)", text)
+            heads = re.findall(r"(?m)^(\w[\w./ -]*):(?![:=]*=)", text)
             return list(dict.fromkeys(target for head in heads for target in head.split()))
     return []
 

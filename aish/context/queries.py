@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from aish.context.intent import orders_a_change
 from aish.context.shapes import Shape
 from aish.context.stated import period_in
 from aish.context.wording import FILLER, TASK_WORDS, Slot, Wording, phrase_of, stems_of, words_of
@@ -15,6 +16,7 @@ _YES, _NO = ("true", "1", "yes", "y"), ("false", "0", "no", "n")
 _DENIALS = [phrase_of(word) for word in ("not", "no", "non", "without", "except", "excluding", "never")]
 _LACKS = [phrase_of(word) for word in ("missing", "empty", "null", "lack")]
 _MAIN_MEASURES = ("total", "amount", "price")  # what "orders over 100" is about
+_OF_ONE_MEASURE = stems_of("older younger longer shorter slower faster cheaper years")
 _RATES = re.compile(
     r"(?i)price|ms|age$|pct|percent|rat(e|ing)|score|temp|alti|year|duration|salary"
 )  # nobody adds them up
@@ -77,11 +79,18 @@ def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Map
     for condition in found:
         if not any(condition.words <= other.words or condition.column == other.column for other in chosen):
             chosen.append(condition)
+    chosen += [it._replace(sign="<", value=500) for it in chosen if (it.sign, it.value) == (">=", 400)]
     if len(chosen) == 1 and denial - chosen[0].words and chosen[0].sign == "==":
         chosen = [chosen[0]._replace(sign="!=", words=chosen[0].words | denial)]
+    elif chosen[1:]:  # to which of them it belongs is left to the model
+        chosen = [condition._replace(words=condition.words - denial) for condition in chosen]
     if than := stated.get("than"):
         chosen = [condition for condition in chosen if not condition.words & than.words]
-        numbers = [column for column in _measures(shape) if column_words(column, wanted)] or _measures(shape)
+        numbers = [column for column in _measures(shape) if column_words(column, wanted)]
+        if than.words & _OF_ONE_MEASURE:  # "older than 2 years" is about no amount
+            numbers = [column for column in numbers if column_words(column, than.words)]
+        else:
+            numbers = numbers or _measures(shape)
         numbers = [column for column in numbers if column in _MAIN_MEASURES] or numbers
         for column in numbers[: len(numbers) == 1]:
             for sign, limit in map(str.split, than.text.split(",")):
@@ -129,9 +138,10 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
         return {}
     verb = stems_of(request.partition(" ")[0]) if not re.match(r"\w+ed\b", request) else frozenset()
     flags = [column for column in columns if column.endswith("ed") and column_words(column, verb)]  # "publish it"
-    conditions = conditions_in(request, shape, taken | (verb if flags else frozenset()), stated)
+    value = stated["to"].words if "to" in stated and orders_a_change(request) else frozenset()  # it picks no rows
+    conditions = conditions_in(request, shape, taken | value | (verb if flags else frozenset()), stated)
     used = frozenset().union(*(condition.words for condition in conditions))
-    wanted = stems_of(request) - used - (verb if flags else frozenset())
+    wanted = stems_of(request) - used - value - (verb if flags else frozenset())
     if any(stems_of(column) & wanted for column in _measures(shape)):  # then "lowest" is about that, and no altitude
         wanted -= stems_of(" ".join(re.findall(r"\w{3,}est\b", request)))
     named = _named_columns(request, columns, wanted, taken)
@@ -151,7 +161,8 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
     chosen("num", [column for column in named if column in measures], main or measures[::-1])
     amounts = [it for it in measures if (it in named or words_of(it) & taken) and not _RATES.search(it)]
     chosen("amount", [column for column in amounts if column != slots["col"].text], [])
-    chosen("date", [], _dates(shape))
+    chosen("age", [column for column in named if column == "age"], [])
+    chosen("date", [], [] if "age" in columns else _dates(shape))  # "the oldest" is then about that
     slots["every"] = Slot(", ".join(f".{column}" for column in columns))
     if named:
         words = frozenset().union(*named.values())
@@ -189,7 +200,8 @@ def _dates(shape: Shape) -> list[str]:
 
 
 def _is_flag(shape: Shape, column: str) -> bool:
-    return bool(shape.rows) and {str(value).lower() for value in shape.values(column)} <= {*_YES, *_NO}
+    texts = {str(value).lower() for value in shape.values(column)}
+    return texts <= {*_YES, *_NO} and texts not in (set(), {"1"})  # ones alone may be amounts
 
 
 def _filters(conditions: Sequence[Condition], shape: Shape, words: frozenset[str]) -> dict[str, Slot]:

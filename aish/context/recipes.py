@@ -13,13 +13,21 @@ from aish.context.wording import FILLER, Slot, Wording, phrase_of, stems_of
 _SLOT = re.compile(r"<(\w+)(?:=([^>]*))?>")
 # These stand as words of their own. Any other is safe as it stands.
 _QUOTED = frozenset(
-    """file second folder member branch tag target stash name new fresh term word other old skip skipped into
-    called""".split()  # noqa: SIM905
+    """file sole scratch second folder member branch tag target stash name new fresh term word other old skip skipped
+    into called""".split()  # noqa: SIM905
 )
 _ORDER = re.compile(
     r"(?i)(?:^\W*(?:(?:please|now|just|ok|okay|yes|(?:can|could) you|how (?:do i|to)|i (?:want|need) to|let'?s),? )*"
     r"|(?:\b(?:and|then)|,) )(\w+(?: \w+){0,3})"
 )
+_ENDINGS = {
+    "out.csv": r"\.(csv|txt)$",
+    "out.tsv": r"\.(tsv|txt)$",
+    "out.json": r"\.json$",
+    "out.sql": r"\.(sql|dump|txt)$",
+    "out.zip": r"\.zip$",
+    "out.tar.gz": r"\.(tar(\.(gz|xz|bz2))?|tgz)$",
+}
 _TURNS_THE_SENSE = frozenset(phrase_of("not no nor or never except unless but without").split())
 # A fit's score is the number of the request's words that it accounts for, a key word counting most, less these.
 _KEY_BONUS = 0.3
@@ -118,7 +126,7 @@ def _fits(
             continue
         # A word that is a name, as "total" may be a column's, is not also the key to what is done with it.
         names = thing.words.union(*(stems_of(slots[name].text) for name in slots.keys() & {"col", "num", "table"}))
-        names |= slots["find"].words if "find" in slots else frozenset()  # "last", in "the last hour"
+        names = names.union(*(slots[name].words for name in slots.keys() & {"find", "commits"}))  # "the last hour"
         score += sum(-_KEY_BONUS if key <= names else _KEY_BONUS for key in keys) - _GUESS_COST * guesses
         score += _COLUMN_BONUS * ("cols" in slots)
         shown, command = filled(recipe.wording, slots, quotes=False), filled(recipe.command, slots)
@@ -131,6 +139,8 @@ def slots_for(recipe: Recipe, known: Mapping[str, Slot]) -> dict[str, Slot] | No
     for name, default in _SLOT.findall(f"{recipe.command} {recipe.wording}"):
         if name not in slots:
             if name not in known and not default:
+                return None
+            if name == "new" and name in known and not re.search(_ENDINGS.get(default, ""), known[name].text):
                 return None
             slots[name] = known.get(name) or Slot(default, is_guess=name != "count")
     return slots

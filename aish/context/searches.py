@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from aish.context.find_clauses import Unread, take_content, take_tests
+from aish.context.intent import orders_a_change
 from aish.context.links import KINDS
 from aish.context.mentions import mentions_in
 from aish.context.terms import stem
@@ -18,6 +19,9 @@ _SUBJECT = re.compile(
 _FLAT = (
     r"\b(do )?(not|no|don't|without|excluding|ignor\w+|skip\w*)( \w+){0,4}? sub-? ?(director|folder|dirs)\w*"
     r"|\b(non-?|not )recursiv\w+|\btop[- ]level|\bimmediate\w*|\bdirectly"
+)
+_JUNK = (
+    r"\.(pyc|tmp|bak|orig|rej|swp|part|o)\b|__pycache__|DS_Store|-empty|-xtype l|-mtime \+"  # what "clean up" deletes
 )
 _SAYS_NOTHING = stems_of(
     "recursively recursive subdirectories directory current tree under below regular search locate"
@@ -37,6 +41,8 @@ def search_slots(request: str, folder: Slot, paths: Sequence[str], stated: Mappi
     kind = {"any": "", "d": "-type d", "l": "-type l"}.get((subject and subject.lastgroup) or "", "-type f")
     depth = ["-maxdepth 1"] if unread.take(_FLAT) else []
     unread.take(rf"\b(and|including) (all )?(of )?(its |their |the )?(?=sub){_FOLDERS}")
+    if orders_a_change(request) and re.search(r"(?i)\b(this|the current) (folder|directory)$", request):
+        depth = ["-maxdepth 1"]  # the smaller of its two meanings
     content, tests = take_content(unread), take_tests(unread)
     below = [path for path in paths if folder.text == "." or path.startswith(f"{folder.text}/")]
     if not any("name" in test for test in tests):
@@ -57,6 +63,8 @@ def search_slots(request: str, folder: Slot, paths: Sequence[str], stated: Mappi
     slots = {"find": Slot(command, words), "print": Slot(" -print" * bool(content))}
     if tests or content:
         slots["some"] = slots["find"]
+    if tests and re.search(_JUNK, " ".join(tests)):
+        slots["junk"] = slots["find"]
     return slots | {
         "delete": Slot("-prune -exec rm -r {} +" if kind == "-type d" and "-empty" not in tests else "-delete")
     }

@@ -25,6 +25,8 @@ BYTES_READ = 256 * 1024
 _MOST_MEMBERS = 40
 _MOST_ROWS = 300
 _NAME = re.compile(r"[^\W\d][\w .%()/-]{0,29}")  # a row of data seldom has only such cells
+_USUAL_NAME = re.compile(r"(?i)(^|[_ ])(id|name|title|date|e?mail|type|status|key|description)$")
+_DATUM = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _WEB_LOG = re.compile(r'\S+ \S+ \S+ \[\S+ \S+\] "\S+ \S+ \S+" \d{3} ')
 _WEB_FIELDS = ("ip", "", "", "time", "", "method", "url", "", "status", "bytes")
@@ -76,6 +78,8 @@ def shape_of(name: str, data: bytes) -> Shape:
         return Shape("weblog", _WEB_FIELDS, lines=lines, rows=tuple(rows))
     if text.lstrip().startswith(("{", "[")) and (shape := _json_shape(text)):
         return shape
+    if name.endswith(".json") and len(data) >= BYTES_READ:  # cut off, and its lines say nothing of its records
+        return Shape("binary")
     if name.endswith((".csv", ".tsv", ".psv")) and lines:
         with suppress(csv.Error):
             return replace(_table_shape(lines), has_crlf="\r\n" in text)
@@ -89,10 +93,19 @@ def _lines(text: str) -> tuple[str, ...]:
 def _table_shape(lines: tuple[str, ...]) -> Shape:
     separator = max(",;\t|", key=lines[0].count)
     names, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines[:_MOST_ROWS], delimiter=separator))
-    if not all(map(_NAME.fullmatch, names)):
+    if not all(map(_NAME.fullmatch, names)) or not _is_a_heading(names, rows[:20]):
         return Shape("text", lines=lines)
     cells = tuple(dict(zip(names, row, strict=False)) for row in rows)
     return Shape("table", tuple(names), separator, lines=lines[1:], rows=cells)
+
+
+def _is_a_heading(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """It has to be sure, since any server is told the names, and a first row of data is content."""
+    for number, name in enumerate(names):
+        cells = [row[number] for row in rows if row[number:] and row[number]]
+        if _USUAL_NAME.search(name) or (cells and not _DATUM.search(name) and all(map(_DATUM.search, cells))):
+            return True
+    return False
 
 
 def _json_shape(text: str) -> Shape | None:
@@ -138,7 +151,7 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
 def _tables(data: bytes) -> Iterator[tuple[str, Shape]]:
     """SQLite keeps each table's CREATE statement as text, near the start of the file."""
     for name, body in _TABLE.findall(data.decode("latin-1")):
-        firsts = re.findall(r"""(?:^|,)\s*["`\[]?(\w+)""", re.sub(r"\([^()]*\)", "", body))
+        firsts = re.findall(r"""(?:^|,)\s*["`\[]?(\w+)""", re.sub(r"--.*|\([^()]*\)", "", body))
         if not name.startswith("sqlite_"):
             table = Shape("table", tuple(word for word in firsts if word.lower() not in _CONSTRAINTS))
             yield name, replace(table, rows=tuple(_sqlite_rows(data, name)))

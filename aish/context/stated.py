@@ -34,10 +34,13 @@ _ONLY_ONE = (
 _UNIT = r"(hour|day|week|month|year)s?"
 # The first group of each is the value, and the whole match is what it accounts for.
 _PLAIN = {
-    "count": [rf"(?<![\w.:/-])(?!one)({NUMBER})(?![\w.:%/-])"],
+    "count": [rf"(?<![\w.:/-])(?!one)({NUMBER})(?![\w.:%/-]| {_UNIT}\b)"],
     "mode": [r"\b([0-7][0-7][0-7])\b"],
     "version": [r"(?<![\w.-])(v?\d+\.\d+[\w.-]*(?<!\.))"],
-    "text": [r"""(?<!\w)["'“]([\w#/][\w .,:!?=/@#+()-]*)["'”]""", r"\b(?:line )?(?:saying|that says) (\w[\w .,!-]*)$"],
+    "text": [
+        r"""(?<!\w)["'“]([\w#/][\w .,:!?=/@#+()-]*)["'”](?!\w)""",
+        r"\b(?:line )?(?:saying|that says) (\w[\w .,!-]*)$",
+    ],
     "who": [
         r"\b(?:by|did|has|author) (?!(?:the|a|me|i|we|you|it|this|that|each|author|date)\b)([^\W\d]+)\b(?![._/]\w)",
         r"\b(?!(?:what|who|it|that|there|today|yesterday|week|month)')([^\W\d]+)['’]s\b",
@@ -110,7 +113,9 @@ def stated_in(request: str) -> dict[str, Slot]:
     if (old := slots.get("old")) and (to := slots.get("to")) and to.text.isdigit() and old.text.isalpha():
         del slots["old"]  # "change the port to 80" sets it, and replaces no word
     if (old := slots.get("old")) and (to := slots.get("to")):
-        slots["swap"] = Slot(substitution(old.text.replace(".", r"\."), to.text) + "g", old.words | to.words)
+        edge = r"\b" * bool(re.fullmatch(r"\w+", old.text) and re.search(r"[_\dA-Z]", old.text))  # of an identifier
+        script = substitution(edge + old.text.replace(".", r"\.") + edge, to.text)
+        slots["swap"] = Slot(f"{script}g", old.words | to.words)
     if names := [mention.text for mention in mentions_in(request) if mention.kind == "file"]:
         slots["name"] = Slot(names[0], stems_of(names[0]))
     slots.update(list(_spans(request.lower()))[:1])

@@ -18,6 +18,7 @@ from aish.ports import Facts, Host
 
 _MOST_PATHS = 3
 _MOST_OPENED, _MOST_OPENED_FAR_AWAY = 60, 10  # files that are looked into, to find the one that is meant
+_BYTES_SCOUTED = 16 * 1024  # of each
 _DATA = re.compile(r"\.(csv|[tp]sv|jsonl?|ndjson|db|sqlite3?|log|ya?ml|toml|ini|conf|cfg|service)$|(^|/)[^.]+$")
 _UNREAD = re.compile(r"(?i)lock|\.(png|jpe?g|gif|pdf|mp[34]|wav|mov|pyc|o|so|zip|t?gz|bz2|xz|iso|bin)$")
 _PLURAL = re.compile(r"(?i)\b(all|every|each|files)\b")
@@ -60,7 +61,7 @@ class _Finder:
             return
         self._has_git = True
         self._paths.append(".git/")
-        slots = _commit_slots(found.stated) | {"remote": Slot(next(iter(await project.remotes(host, cwd)), "origin"))}
+        slots = _commit_slots(found.stated) | {"remote": _remote(self._request, await project.remotes(host, cwd))}
         found.things.append(Thing("git", slots))
         local = await project.branches(host, cwd)
         remote = [name.partition("/")[2] for name in await project.branches(host, cwd, "remotes")]
@@ -70,11 +71,19 @@ class _Finder:
         loose = words_of(re.sub(r"""(["']).*?\1|\S*\w[./]\w\S*""", "", self._request)) if is_about_git else frozenset()
         named += [name for name in named_among(loose, names) if name not in named]
         # In "rename a to feature/b", the first is the branch.
-        named.sort(key=lambda name: (name in project.MAIN_BRANCHES, self._position(name)))
+        current = await project.current_branch(host, cwd)
+        spelt = set(named) & set(self._request.split())
+        lesser = {it for it in named for other in named if words_of(it) & loose < words_of(other) & loose} - spelt
+        named = [name for name in named if name not in lesser]
+        named.sort(key=lambda name: (name == current, self._position(name), name not in spelt))
+        # A recipe goes from one other branch to the current one.
+        is_unsure = any(it != current or self._position(it) < self._position(named[0]) for it in named[1:])
+        is_unsure |= any(name != current for name in named if re.search(rf"\binto {re.escape(name)}$", self._request))
         if named or wanted & words_of("branches"):
             found.notes.append(f"Branches: {listed(list(dict.fromkeys(named + names)))}")
         for name in named[:1]:
-            found.things.append(Thing("branch", slots | {"branch": Slot(name)}, said & stems_of(f"{name} branch")))
+            words = said & stems_of(f"{' '.join(named)} branch")
+            found.things.append(Thing("branch", slots | {"branch": Slot(name, is_guess=is_unsure)}, words))
             self._taken |= wanted & words_of(name)
         tags = [tag for tag in await project.branches(host, cwd, "tags") if _has_tag(self._request, tag)]
         for tag in tags[:1]:
@@ -90,6 +99,8 @@ class _Finder:
             number = messages.index(next(iter(named_among(wanted, messages)), messages[0]))
             found.notes += [f"stash@{{{n}}}: {message[:60]}" for n, message in enumerate(messages[:4])]
             words = words_of(messages[number]) & wanted
+            if index := re.search(r"stash(?:@\{| )(\d+)", self._request):
+                number, words = int(index[1]), stems_of(index[1])
             found.things.append(Thing("stash", {"stash": Slot(f"stash@{{{number}}}")}, words))
             self._taken |= words
 
@@ -101,10 +112,14 @@ class _Finder:
         ):
             names = await reader(host, cwd)
             named = [name for name in named_among(wanted, names) if words_of(name) <= wanted]
-            is_order = bool(named) and (self._position(named[0]) == 0 or "run" in stems_of(self._request))
+            is_order = bool(named) and (
+                self._position(named[0]) == 0 or self._request.lower().startswith(("run", "make ", "npm "))
+            )
             if names and (is_order or wanted & words_of("makefile target" if kind == "make" else "npm")):
                 self.found.notes.append(f"{title}: {listed(list(dict.fromkeys(named + names)))}")
-                self.found.things.append(Thing(kind, {"target": Slot(named[0], stems_of(named[0]))} if named else {}))
+                self.found.things.append(
+                    Thing(kind, {"target": Slot(named[0], stems_of(named[0]))} if is_order else {})
+                )
         if wanted & words_of("venv virtualenv pip pytest activate"):
             for folder in (path for path in self._paths if path.count("/") == 1 and path.endswith("/")):
                 if await host.file_kind(os.path.join(cwd, folder, "pyvenv.cfg")):
@@ -130,9 +145,13 @@ class _Finder:
                 things.append(Thing("tracked", _commit_slots(found.stated) | self._tag, links[path].words))
             is_unsure = any(links[other] == links[path] for other in others)
             is_unsure |= shape.kind == "text" and bool(links[path].inside) and not links[path].words
-            own = {"file": Slot(path, is_guess=is_unsure)}
+            own = Slot(path, is_guess=is_unsure)
             found.notes += notes
-            found.things += [thing._replace(slots={**second, **thing.slots, **own}) for thing in things]
+            slots = [{**second, **thing.slots} for thing in things]
+            found.things += [
+                thing._replace(slots=known | dict.fromkeys({"file"} | (known.keys() & {"sole"}), own))
+                for thing, known in zip(things, slots, strict=True)
+            ]
         folders = {path: link.words for path, link in sources.items() if path.endswith("/")}
         spelt = [] if _PLURAL.search(request) else [links[path].words for path in files if path in found.spelt]
         notes, things = folder_things(request, folders, self._paths, found.stated, frozenset().union(*spelt))
@@ -152,6 +171,8 @@ class _Finder:
         )
         taken = self._taken | (words_of(skip.text) if skip and is_a_folder else frozenset())
         request = " ".join(word for word in self._request.split() if not words_of(word) & taken)
+        if (into := self.found.stated.get("into")) and "/" in into.text.strip("/"):
+            request = request.removesuffix(f" {into.text}") if into.text not in self._paths else request
         spelt = await self._existing(request)
         whole = [name for name in spelt if "/" in name]
         spelt += [it for it in spelt_paths(request, self._paths) if not it.endswith(tuple(whole)) and it not in spelt]
@@ -167,7 +188,7 @@ class _Finder:
             files = [*list(loose)[:12], *sorted(others, key=lambda path: not _DATA.search(path))]
             files = [path for path in dict.fromkeys(files) if not path.endswith("/")]
             opened = files[: _MOST_OPENED_FAR_AWAY if self._host.name else _MOST_OPENED]
-            loose = with_insides(loose, request, {path: await self._shape(path) for path in opened})
+            loose = with_insides(loose, request, {path: await self._shape(path, _BYTES_SCOUTED) for path in opened})
         chosen = best_links(loose)
         for folder, link in list(chosen.items())[:1]:
             if folder.endswith("/") and (latest := latest_in(request, folder, self._paths)):
@@ -190,7 +211,7 @@ class _Finder:
             stated["mkdir"] = Slot(
                 "" if real or not re.fullmatch(r"[\w./-]+", into.text) else f"mkdir -p {into.text} && "
             )
-            if "new" in stated and stated["new"].text == into.text:
+            if into.text in (*self._paths, stated.get("new", Slot("")).text) and not into.text.endswith("/"):
                 del stated["into"]
         if skip := stated.get("skip"):  # "the pycache" is __pycache__
             names = [os.path.basename(path.rstrip("/")) for path in self._paths]
@@ -207,12 +228,14 @@ class _Finder:
         }
         return [name + "/" * (kind == "folder") for name, kind in kinds.items() if name and kind in ("file", "folder")]
 
-    async def _shape(self, path: str) -> Shape:
-        if path not in self._shapes:
-            self._shapes[path] = Shape("binary")
-            with suppress(OSError):
-                if await self._host.file_kind(full := self._full(path)) == "file":
-                    self._shapes[path] = shape_of(path, await self._host.read_file(full, BYTES_READ))
+    async def _shape(self, path: str, limit: int = BYTES_READ) -> Shape:
+        self._shapes[path] = Shape("binary")
+        with suppress(OSError):
+            if await self._host.file_kind(full := self._full(path)) == "file":
+                is_database = path.endswith((".db", ".sqlite", ".sqlite3"))  # its rows lie far apart
+                self._shapes[path] = shape_of(
+                    path, await self._host.read_file(full, BYTES_READ if is_database else limit)
+                )
         return self._shapes[path]
 
     def _position(self, name: str) -> int:
@@ -231,6 +254,12 @@ def _commit_slots(stated: dict[str, Slot]) -> dict[str, Slot]:
     text = "".join(f" {options[name].format(stated[name].text)}" for name in used)
     slot = Slot(text, frozenset().union(*(stated[name].words for name in used)))
     return {"commits": slot} | ({"chosen": slot} if used else {})
+
+
+def _remote(request: str, remotes: Sequence[str]) -> Slot:
+    named = [name for name in remotes if name in request.split()]
+    name = next(iter(named), "origin" if "origin" in remotes or not remotes else remotes[0])
+    return Slot(name, stems_of(" ".join(named[:1])), is_guess=not named and name != "origin" and len(remotes) > 1)
 
 
 def _has_tag(request: str, tag: str) -> bool:

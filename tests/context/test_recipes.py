@@ -29,8 +29,8 @@ FINDS = {
     "packed": ["pump in old.log.gz"],
     "tar": ["spare in box.tar"],
     "zip": ["rope in kit.zip", "kit.zip and spare.txt"],
-    "folder": ["charts", "charts and hold"],
-    "files": ["the .gz files"],
+    "folder": ["charts", "charts and hold", "tmp"],
+    "files": ["the .gz files", "the .bak files"],
     "here": ["replace shoal with reef"],
     "git": ["commits by ann"],
     "tracked": ["spare.txt in v1.0"],
@@ -43,7 +43,7 @@ FINDS = {
     "venv": ["the venv"],
 }
 STATED = {"count": "2", "mode": "640", "version": "v3.0", "text": "a b", "term": "o", "pattern": "o", "skip": "drafts"}
-STATED |= {"into": "dock", "mkdir": "mkdir -p dock && ", "new": "new.out", "name": "gone.txt", "to": "reef"}
+STATED |= {"into": "dock", "mkdir": "mkdir -p dock && ", "name": "gone.txt", "to": "reef"}
 STATED |= {
     "old": "shoal",
     "swap": "s/shoal/reef/g",
@@ -51,7 +51,7 @@ STATED |= {
     "lines": "1,2",
     "nth": "1",
     "called": "c",
-    "fresh": "fresh.txt",
+    "fresh": "gone.txt",
 }
 # Last commands, each with words for its follow-ups. An edit takes the first that it matches and that fills its slots.
 LASTS = {
@@ -93,6 +93,8 @@ LASTS = {
     "git add spare.txt": "",
     "git add -A": "",
     "git commit -m a": "",
+    "git switch main": "",
+    "ls -ltr": "",
     "git branch --merged": "",
     "tar -cf box.tar charts": "",
     "mkdir charts": "",
@@ -140,6 +142,7 @@ def described(ship, tmp_path_factory):
 @pytest.mark.parametrize("recipe", all_recipes(), ids=lambda recipe: recipe.wording)
 def test_every_recipe_runs_and_changes_files_only_if_it_is_marked(ship, described, tmp_path, recipe):
     kind, stated = recipe.kinds[0], {name: Slot(text) for name, text in STATED.items()}
+    stated["new"] = Slot(next(iter(re.findall(r"<new=(.*?)>", recipe.command)), "new.out"))
     choices = (slots_for(recipe, stated | dict(it.slots)) for it in things_for(kind, described) if it.kind == kind)
     command = filled(recipe.command, next(slots for slots in choices if slots is not None))
     need(*{"jq", "sqlite3", "zip", "unzip", "make", "column", "rsync"}.intersection(command.split()))

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aish.context.cleaning import GLIMPSE
+from aish.context.cleaning import GLIMPSE, without_glimpses
 from aish.context.grounding import Earlier, edits_last, goal_grounding, grounding_for
 from aish.context.intent import goes_on, wants_command, wants_words
 from aish.context.links import best_links, links_by_name
@@ -75,6 +75,9 @@ def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, 
         ("rename helm.conf to wheel.conf", "ls etc", "wheel.conf"),
         ("move spare.txt into a folder called attic", "ls attic", "spare.txt"),
         ("remove empty folders in charts", "ls charts", "Baltic.map North Sea.map drafts"),
+        ("export the voyages to all.json", "jq length all.json", "3"),
+        ("compress charts to c.zip", "unzip -Z1 c.zip charts/B*", "charts/Baltic.map"),
+        ("remove spare.txt from the repo", "ls spare.txt; git ls-files spare.txt", "spare.txt"),
         ("revert the commit that added more", "ls more", ""),
         ("bring back the oil stash", "tail -n 1 var/engine.log", "x"),
         ("delete the voyages to riga", "sqlite3 book.db 'select goal from voyages'", "Oslo"),
@@ -107,6 +110,24 @@ def test_a_follow_up_edits_the_last_command(ship, last, request_, output):
     assert grounding.is_exact and printed(grounding.recipes[0] + " | sort" * ("find" in last), ship) == output
 
 
+@pytest.mark.parametrize(
+    ("last", "request_"),
+    [
+        ("rm -r hold", "now list the charts"),
+        ("rm -r hold", "count them"),
+        ("find . -maxdepth 1 -type d", "delete them"),
+        ("find . -name '*.map'", "delete that one"),
+        ("find . -name '*.map'", "delete one of them"),
+        ("find . -name '*.map' > list", "delete them"),
+        ("sed 1q spare.txt", "save it"),
+        ("sqlite3 book.db 'select * from voyages where id > 0 limit 1'", "delete them"),
+    ],
+)
+def test_no_follow_up_destroys_what_it_did_not_mean(ship, last, request_):
+    recipes = " ".join(grounded(ship, request_, last).recipes)
+    assert not [word for word in ("-delete", "DELETE", "sed -i", "rm ") if word in recipes]
+
+
 def test_a_request_that_stands_alone_edits_nothing(ship):
     def edits(request):
         return asyncio.run(edits_last(request, "git log", BatchHost(), Facts(cwd=str(ship))))
@@ -124,6 +145,9 @@ def test_a_request_that_stands_alone_edits_nothing(ship):
         "files no larger than 5 MB",
         "signals of no more than 100 ms or red",
         "change the steering to 9",
+        "merge main into work/refit",
+        "commits on main that are not on work/refit",
+        "what is in the npm hoist script",
         "compress all the noise",
         "set the rudder in the helm config to 9",
     ],
@@ -144,6 +168,15 @@ def test_a_recipe_that_leaves_a_word_unread_is_not_exact(ship, request_):
         "remove the rope from spare.txt and its like",
         "don't delete spare.txt",
         "kill the engine",
+        "clean up charts",
+        "clean spare.txt",
+        "clean up the map files",
+        "empty charts?",
+        "delete the spares",
+        "delete voyages older than 2 years",
+        "delete unbilled voyages that are not to oslo",
+        "clear the goal of the riga voyages",
+        "delete one of the refit and main branches",
         "delete the voyages to riga that sank",
     ],
 )
@@ -194,6 +227,20 @@ def test_no_recipe_is_exact_for_a_table_whose_cells_are_quoted(tmp_path):
     for name, is_exact in (("Bo", True), ('"Bo, Jr"', False)):
         (tmp_path / "crew.csv").write_text(f"name,age\n{name},19\n")
         assert grounded(tmp_path, "average age of the crew").is_exact == is_exact
+
+
+def test_a_word_is_not_taken_for_the_start_of_a_longer_one(tmp_path):
+    for request, left in (("remove web1 from hosts", "web10"), ("rename web1 to db in hosts", "db web10")):
+        (tmp_path / "hosts").write_text("web1\nweb10\n")
+        assert printed(f"{grounded(tmp_path, request).recipes[0]}; cat hosts", tmp_path) == left
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("crew.csv", "ann,Tr0ub4dor\nbo,horse\n"), ("secrets.csv", "id,Tr0ub4dor\n")]
+)
+def test_a_first_row_that_may_be_data_is_not_told_as_names(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert "Tr0ub4dor" not in without_glimpses(grounded(tmp_path, f"who can swim, by {name}").notes)
 
 
 def test_a_strange_name_stays_one_word_in_a_recipe(tmp_path):

@@ -74,13 +74,13 @@ def _settings(
     wanted = words_of(request) - taken - (to.words if to else frozenset())
     settings = [found for line in lines[:_MOST_LINES] if (found := _SETTING.fullmatch(line))]
     shares = {
-        it: (len(own & wanted), -len(own - wanted)) for it in settings for own in [words_of(it[2])] if own & wanted
+        it: (len(own & wanted), -len(own - wanted)) for it in settings for own in [_key_words(it[2])] if own & wanted
     }
     best = [setting for setting in shares if shares[setting] == max(shares.values())]
     if len(best) != 1 or sum(setting[2] == best[0][2] for setting in settings) > 1:
         return
     indent, key, separator, quote, old, end = best[0].groups()
-    said = words_of(key) & wanted
+    said = _key_words(key) & wanted
     for on, off in _OPPOSITES.items():
         if old in (on, off) and (switch := stated.get("switch")):
             to = switch._replace(text=on if switch.text == "true" else off)
@@ -88,6 +88,10 @@ def _settings(
         start, lead = r"\b" if indent or "export " in best[0][0] else "^", key + separator
         script = substitution(start + as_pattern(lead) + ".*", f"{lead}{quote}{to.text}{quote}{end}")
         yield "setting", Slot(script, said | to.words)
+
+
+def _key_words(key: str) -> frozenset[str]:
+    return words_of("listen port" if key.lower() == "listen" else key)  # as web servers call it
 
 
 def glimpse(lines: Sequence[str], wanted: frozenset[str], *, shows_layout: bool, is_edit: bool) -> list[str]:

@@ -37,7 +37,11 @@ def file_things(
         slots["beside"] = new._replace(
             text=shlex.quote(os.path.join(os.path.dirname(path) * ("/" not in new.text), new.text))
         )
-    plurals = [word for word in re.findall(r"\b[a-z]+s\b(?! folder)", request) if stems_of(word) <= words]
+    plurals = [
+        word
+        for word in re.findall(r"(?<! in )(?<! of )(?<! from )\b[a-z]+s\b(?! folder)", request)
+        if stems_of(word) <= words
+    ]
     if all(word in os.path.basename(path).lower() for word in plurals):  # "the old logs" are not old.log
         slots["sole"] = slots["file"]
     if runner := _RUNNERS.get(os.path.splitext(path)[1]):

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from aish.context.intent import orders_a_change
 from aish.context.shapes import Shape
 from aish.context.stated import period_in
 from aish.context.wording import FILLER, TASK_WORDS, Slot, Wording, phrase_of, stems_of, words_of
@@ -17,6 +16,7 @@ _DENIALS = [phrase_of(word) for word in ("not", "no", "non", "without", "except"
 _LACKS = [phrase_of(word) for word in ("missing", "empty", "null", "lack")]
 _MAIN_MEASURES = ("total", "amount", "price")  # what "orders over 100" is about
 _OF_ONE_MEASURE = stems_of("older younger longer shorter slower faster cheaper years")
+_SETS = r"(?i)(please )?(set|change|mark|update|make|put|switch)\b"
 _RATES = re.compile(
     r"(?i)price|ms|age$|pct|percent|rat(e|ing)|score|temp|alti|year|duration|salary"
 )  # nobody adds them up
@@ -138,7 +138,7 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
         return {}
     verb = stems_of(request.partition(" ")[0]) if not re.match(r"\w+ed\b", request) else frozenset()
     flags = [column for column in columns if column.endswith("ed") and column_words(column, verb)]  # "publish it"
-    value = stated["to"].words if "to" in stated and orders_a_change(request) else frozenset()  # it picks no rows
+    value = stated["to"].words if "to" in stated and re.match(_SETS, request) else frozenset()  # it picks no rows
     conditions = conditions_in(request, shape, taken | value | (verb if flags else frozenset()), stated)
     used = frozenset().union(*(condition.words for condition in conditions))
     wanted = stems_of(request) - used - value - (verb if flags else frozenset())
@@ -162,7 +162,7 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
     amounts = [it for it in measures if (it in named or words_of(it) & taken) and not _RATES.search(it)]
     chosen("amount", [column for column in amounts if column != slots["col"].text], [])
     chosen("age", [column for column in named if column == "age"], [])
-    chosen("date", [], [] if "age" in columns else _dates(shape))  # "the oldest" is then about that
+    chosen("date", [], _dates(shape))
     slots["every"] = Slot(", ".join(f".{column}" for column in columns))
     if named:
         words = frozenset().union(*named.values())

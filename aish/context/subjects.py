@@ -241,7 +241,7 @@ class _Finder:
     def _position(self, name: str) -> int:
         words = self._request.split()
         own = words_of(name) | set(name.split())
-        return next((index for index, word in enumerate(words) if words_of(word) & own), len(words))
+        return next((index for index, word in enumerate(words) if (words_of(word) | {word}) & own), len(words))
 
     def _full(self, path: str) -> str:
         return os.path.join(self._cwd, re.sub(r"^~(?=/)", lambda _: self._home, path))

@@ -19,7 +19,7 @@ FILES = {
     "charts/North Sea.map": "shoal\r\n",
     "charts/Baltic.map": "ice\n",
     "charts/drafts/Fjord.map": "deep\n",
-    "tmp/scrap": "",
+    "tmp/scrap": "x",
     "hail.sh": "echo ahoy\n",
     "issues/gazette-1.9.0.txt": "old news\n",
     "issues/gazette-1.10.0.txt": "fresh news\n",

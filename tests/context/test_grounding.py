@@ -78,7 +78,7 @@ def test_every_example_parses_and_is_indexed():
         ("remove empty folders in /a", "find /a -type d -empty -delete"),
         ("delete the directories in /a", None),
         ("move .iso files from /a to '/b c/'", None),
-        ("copy hidden files from /a to /b", "find /a -type f -name '.*' -exec cp -t /b {} +"),
+        ("copy hidden files from /a to /b", "find /a -type f -name '.*' -exec cp -it /b {} +"),
         ("top-level files owned by root in /a", "find /a -maxdepth 1 -type f -user root"),
         ('files that contain "it\'s"', "find . -type f -exec grep -q 'it'\\''s' {} \\; -print"),
         ("show the five biggest files here", "find . -type f -exec du -bh {} + | sort -rh | head -n 5"),

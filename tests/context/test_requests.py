@@ -87,7 +87,7 @@ def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, 
 def test_an_order_is_carried_out_on_the_real_thing(ship, tmp_path, request_, look, seen):
     ship = shutil.copytree(ship, tmp_path / "ship")
     grounding = grounded(ship, request_)
-    assert grounding.is_exact and printed(f"{grounding.recipes[0]} >/dev/null; {look}", ship) == seen
+    assert grounding.is_exact and printed(f"({grounding.recipes[0]}) >/dev/null; {look}", ship) == seen
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ class Conversation:
         count = len(history.messages)
         # The request goes at the end of the same conversation, so that the server's cache of its start is used.
         older = replace(history, messages=(*history.messages, Message("user", _SUMMARISE)))
-        request, _ = self.request(template, window.without_examples(older))
+        request, _ = self.request(template, older)
         self.renderer.status("summarising the conversation")
         try:
             reply = await self.chat(replace(request, grammar=None, stop=(), max_tokens=min(400, room // 4)))

@@ -35,7 +35,7 @@ _MADE_UP_FOLDER = re.compile(r"/srv/\w+")
 
 class Grounding(NamedTuple):
     notes: str = ""  # for the question's own message
-    examples: tuple[Example, ...] = ()  # for turns before it, if no recipe fits
+    examples: tuple[Example, ...] = ()  # which follow the notes, if no recipe fits
     recipes: tuple[str, ...] = ()  # the one in the notes, then others that guess nothing
     is_exact: bool = False  # whether the first accounts for every word of the request
 

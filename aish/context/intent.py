@@ -30,7 +30,8 @@ _ACTS = re.compile(
 _SIGNS_OF_WORDS = (
     r"why|expla\w+|describe|summari[sz]e|review|meaning|(does|do) .* mean|how \w+( \w+){0,3} works?",
     r"^what('s| is| are) an?|differences? between \w+ and \w+\W*$",
-    r"^(tell me about|what does(?!.* (branch|commit|stash) (change|touch|contain))|is it (safe|ok)|should i|draft|translate|hello|hi|thanks?)",
+    r"^(tell me about|what does(?!.* (branch|commit|stash) (change|touch|contain)))",
+    r"^(is it (safe|ok)|should i|draft|translate|hello|hi|thanks?)",
     r"^write an?(?!.* (file|to)\b)",
     r"wrong|bugs?|mistakes?|typos?|pros|reasons?|ideas?|advice|tips|examples? of|ways to|steps to",
     r"commit message|an? (changelog|e-?mail|essay|summary)|haiku|joke|poem|story",

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from aish.broker.messages import Message, ToolCall
 from aish.context.clipping import Clipped, Mask, shorten
+from aish.context.prompt import recipe_line
 from aish.ports import RUN_COMMAND
 
 _TOKEN = re.compile(r"[A-Za-z]{1,6}|\S|\n")  # many tokenisers spend a token on each digit and mark
@@ -25,13 +26,6 @@ _LEFT_OUT = "(Earlier messages are left out.)"
 class OpenGoal:
     id: str
     text: str
-
-
-@dataclass(frozen=True)
-class WithExamples(Message):
-    """A question that is sent as several turns, with worked examples before it. It still counts as one message."""
-
-    turns: tuple[Message, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,28 +65,8 @@ def with_record(history: History, record: Mapping[str, Any]) -> History:
 
 
 def _question(record: Mapping[str, Any]) -> Message:
-    situation, rest = record.get("situation", ""), paragraphs(record.get("context", ""), record["content"])
-    examples = [
-        message
-        for request, command in record.get("examples", ())
-        for message in (Message("user", request), Message("assistant", f"CMD: {command}"))
-    ]
-    if not examples:
-        return Message("user", paragraphs(situation, rest))
-    return WithExamples(
-        "user", paragraphs(situation, rest), turns=(Message("user", situation), *examples, Message("user", rest))
-    )
-
-
-def without_examples(history: History) -> History:
-    plain = (Message("user", each.content) if isinstance(each, WithExamples) else each for each in history.messages)
-    return replace(history, messages=tuple(plain))
-
-
-def _as_sent(messages: Iterable[Message]) -> list[Message]:
-    return [
-        turn for message in messages for turn in (message.turns if isinstance(message, WithExamples) else [message])
-    ]
+    lines = [record.get("context", ""), *(recipe_line(*example) for example in record.get("examples", ()))]
+    return Message("user", paragraphs(record.get("situation", ""), "\n".join(filter(None, lines)), record["content"]))
 
 
 def paragraphs(*parts: str) -> str:
@@ -109,7 +83,7 @@ def alternating(messages: Iterable[Message], native_tools: bool) -> list[Message
         shaped.extend(Message("tool", "Not run.", tool_call_id=call_id) for call_id in awaited)
         awaited.clear()
 
-    for message in _as_sent(messages):
+    for message in messages:
         if message.tool_call_id in awaited:
             awaited.remove(message.tool_call_id)
             shaped.append(message)
@@ -145,7 +119,7 @@ def count_tokens(text: str) -> int:
 def size(messages: Iterable[Message]) -> int:
     return sum(
         _TOKENS_AROUND_A_MESSAGE + count_tokens(message.content + "".join(c.arguments for c in message.tool_calls))
-        for message in _as_sent(messages)
+        for message in messages
     )
 
 
@@ -163,13 +137,11 @@ def newest_exchange(messages: Sequence[Message]) -> int:
 
 
 def fit(history: History, room: int, native_tools: bool, reminder: str) -> Fitted:
-    """The messages to send, cut to `room` tokens by dropping the examples, the oldest, then the middle of the longest.
+    """The messages to send, cut to `room` tokens by dropping the oldest, then the middle of the longest.
 
     `reminder` is what the model must still know once the start of the conversation is gone.
     """
     lead = paragraphs(f"Summary of the conversation so far:\n{history.summary}", reminder) if history.summary else ""
-    if count_tokens(lead) + size(history.messages) > room:
-        history = without_examples(history)
     sizes = [size([message]) for message in history.messages]
     excess = count_tokens(lead) + sum(sizes) - room
     is_whole, start, newest = excess <= 0, 0, newest_exchange(history.messages)

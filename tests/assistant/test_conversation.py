@@ -39,12 +39,12 @@ def test_each_request_begins_with_the_last_and_ends_with_the_question(sit):
     assert "lssl" not in third[-1]["content"]
 
 
-def test_worked_examples_are_turns_that_stay_put_but_never_split_a_follow_up_from_its_subject(sit):
+def test_worked_examples_stay_put_but_never_split_a_follow_up_from_its_subject(sit):
     shell = sit("CMD: date", config="repairs = 0")
     shell.ask("show the free disk space", "skip")
     first, [(request, command), *_] = shell.sent, shell.records()[0]["examples"]
-    assert alternates(first) and first[-1]["content"] == "show the free disk space"
-    assert f"{os.getcwd()}\n\n{request}\nCMD: {command}\n" in shell.told
+    assert alternates(first) and first[-1]["content"].endswith("\n\nshow the free disk space")
+    assert f'{os.getcwd()}\n\nRecipe for "{request}": {command}\n' in shell.told
     shell.ask("now show the free memory too", "skip")
     assert shell.sent[:-2] == first
 

@@ -78,6 +78,7 @@ def file_things(
             told += f"; .{name}[] has {_keys(table, wanted)}"
     elif shape.kind == "records":
         slots |= query_slots(request, shape, words, stated)
+        slots |= {"array": slots["file"]} if shape.array else {}
         told = f"{'is an array with' if shape.array else 'has on each line'} the keys {_keys(shape, wanted)}"
     elif shape.columns:
         slots |= query_slots(request, shape, words, stated)
@@ -97,11 +98,12 @@ def file_things(
 def folder_things(
     request: str,
     folders: Mapping[str, frozenset[str]],
+    texts: Mapping[str, Sequence[str]],
     paths: Sequence[str],
     stated: Mapping[str, Slot],
     taken: frozenset[str],
 ) -> Told:
-    """`folders` has the words of the request that name each, and `taken` are those that name one file."""
+    """For each folder, the words of the request that name it and lines of its files. `taken` name one file."""
     notes, things = [], []
     for path, words in folders.items():
         nearest = [it[len(path) :] for it in paths if re.fullmatch(rf"{re.escape(path)}[^/]+/?", it)]
@@ -109,6 +111,8 @@ def folder_things(
             notes.append(f"{_quoted(path)} is a folder" + f": {listed(nearest, 4)}" * bool(nearest))
         folder = Slot(path.rstrip("/"), words | stems_of("folder"))
         slots = {"folder": folder, "base": Slot(shlex.quote(os.path.basename(folder.text)))}
+        if word := text_slots(request, texts[path], frozenset().union(*folders.values(), taken), stated).get("word"):
+            slots["word"] = word
         if re.fullmatch(r"\.?(te?mp|cache|scratch|trash)", os.path.basename(folder.text)):
             slots["scratch"] = folder
         for other in [other for other in folders if other != path][-1:]:

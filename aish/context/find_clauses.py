@@ -44,7 +44,7 @@ _PLAIN = {
     r"\b(empty|zero[- ](length|size|byte)d?)\b(?! lines)": "-empty",
     r"\b(not|non-?|aren'?t|isn'?t) ?executable": "! -perm -u+x",
     r"\bexecutable(?= files)|\bare executable": "-executable",
-    r"\bread-?only\b": "! -perm /222",
+    r"\bread[- ]?only\b": "! -perm /222",
     r"\b(set-?uid|suid)\b": "-perm -4000",
     r"\bworld[- ]readable": "-perm -o+r",
     r"\bworld[- ]write?able": "-perm -o+w",

@@ -10,6 +10,7 @@ from aish.context.find_clauses import Unread, take_tests
 from aish.context.links import KINDS, said_as
 from aish.context.recipes import Thing, all_recipes
 from aish.context.searches import kind_test
+from aish.context.stated import period_in
 from aish.context.wording import Slot, stems_of, words_of
 
 _JOINING = stems_of("too also as well and instead now again but those them thing include about")
@@ -32,7 +33,7 @@ def edit_things(
                 known["place"] = known["numn"]._replace(text=place)
         else:
             named = {name: thing.slots[name]._replace(words=thing.words) for name in thing.slots.keys() & {thing.kind}}
-            known |= named
+            known |= named | ({"another": named["file"]} if "file" in named else {})
     known |= dict(_from_request(request, known, stated, paths))
     if swapped := next(_swaps(request, last, known, paths), None):
         known["swapped"] = swapped
@@ -78,6 +79,9 @@ def _swaps(request: str, last: str, known: Mapping[str, Slot], paths: Sequence[s
         ):
             if len(re.findall(pattern, last)) == 1 and (swapped := re.sub(pattern, text, last)) != last:
                 yield Slot(swapped, column.words)
+    period, month = period_in(f"in {request.rpartition(' ')[2]}"), r"(?<=\b\d{4}-)\d\d\b"
+    if period and period.text.startswith("-") and len(re.findall(month, last)) == 1:
+        yield Slot(re.sub(month, period.text.strip("-"), last), period.words)
     if (table := known.get("table")) and table.words and " where " not in last.lower():
         yield Slot(re.sub(r"(?i)(?<=from )\w+", table.text, last, count=1), table.words)
     words = [word.strip("'\"") for word in last.split()[1:]]

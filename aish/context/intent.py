@@ -38,13 +38,14 @@ _SIGNS_OF_WORDS = (
     r"in (a|one) (sentence|paragraph)|in words",
 )
 _REFERS_BACK = re.compile(
-    r"(?i)^(?:now|and|but|no|not|only|just|same|also|with|without|except|exclud\w+|including|skip|hide|since|by|as|for|in)\b"
+    r"(?i)^(?:now|and|but|no|not|only|just|same|also|with|without|except|exclud\w+|including|skip|hide|since|"
+    r"what about|how about|by|as|for|in)\b"
     r"|^\w+ (?:just|only|it|that|this)\b(?! (?:\w+ )?(?:file|folder|dir\w*|repo|project|branch|commit|machine)\b)"
     r"|^\w+ (?:just|only) the (?!\S*\.\w)|\b(?:only|as well)\W*$"
     r"|\b(?:them|those|these|ones|again|instead|too)\b|\b(?:that|in there|each one|the \w+ one)\W*$"
 )
 _FRAGMENT = re.compile(
-    r"(?i)\bfirst$|^(?:top|first|last|bottom) \w+$"
+    r"(?i)\bfirst(?:$|,)|\w+est to \w+est|^(?:top|first|last|bottom) \w+$"
     r"|\b(?:reversed?|sorted|case|recursive(?:ly)?|readable|numbers)\b"
 )
 _WANTS_WORDS = re.compile(rf"(?<![./-])\b({'|'.join(_SIGNS_OF_WORDS)})(?![./_-]?\w)", re.IGNORECASE)
@@ -76,6 +77,6 @@ def goes_on(request: str) -> bool:
     """Whether it changes or builds on the last command, as "oldest first" and "gzip those" do."""
     request = request.strip()
     before_names = request[: mentions[0].start] if (mentions := mentions_in(request)) else request
-    is_fragment = len(request.split()) <= 4 and bool(_FRAGMENT.search(request)) and not _ORDER.match(request)
+    is_fragment = len(request.split()) <= 5 and bool(_FRAGMENT.search(request)) and not _ORDER.match(request)
     is_fragment |= request.endswith(" in there")
     return "\n" not in request and not wants_words(request) and (is_fragment or bool(_REFERS_BACK.search(before_names)))

@@ -27,7 +27,9 @@ _OTHER_NAMES = {  # for a column
     "status": "code",
     "bytes": "traffic bandwidth response",
     "total": "revenue value spent sales worth",
-    "amount": "revenue value spent sales worth total",
+    **dict.fromkeys(
+        ("amount", "cost", "eur", "euros", "usd"), "revenue value spent sales worth total expenses spending"
+    ),
     "quantity": "qty units sold",
     "salary": "paid earns earner pay payroll",
     "department": "dept",
@@ -111,7 +113,9 @@ def _conditions_on(
     elif ((named and (denial or lack)) or opposite) and (None in values or "" in values):
         yield Condition(column, "==", "" if "" in values else None, named | opposite | denial | lack)
     elif shape.is_numeric(column):
-        if named and (none := wanted & stems_of("out zero") | denial & {"no"}):  # "out of stock"
+        if named and (
+            none := wanted & stems_of("zero") | (wanted & {"out"} if "of" in wanted else set()) | denial & {"no"}
+        ):  # "out of stock"
             yield Condition(column, "==", 0, named | none, is_number=True)
         if named or column == "status":
             for text in (text for text in texts if text in wanted):
@@ -159,7 +163,7 @@ def query_slots(request: str, shape: Shape, taken: frozenset[str], stated: Mappi
     texts = sorted(named, key=lambda column: (column in measures, not named[column] & grouping))
     chosen("col", texts, [column for column in columns if column not in measures][1:] or columns)
     chosen("num", [column for column in named if column in measures], main or measures[::-1])
-    amounts = [it for it in measures if (it in named or words_of(it) & taken) and not _RATES.search(it)]
+    amounts = [it for it in measures if (it in named or column_words(it, taken)) and not _RATES.search(it)]
     chosen("amount", [column for column in amounts if column != slots["col"].text], [])
     chosen("age", [column for column in named if column == "age"], [])
     chosen("date", [], _dates(shape))

@@ -1,16 +1,12 @@
-"""What a data file looks like inside: its columns, keys, tables, fields or members. Bytes in, a Shape out."""
+"""What a data file looks like inside: its columns, keys, tables, fields or members. Bytes in, a Shape out.
 
-import bz2
-import csv
+Each format's module is imported when a file needs it, since every question loads this one.
+"""
+
 import io
 import json
-import lzma
 import re
-import sqlite3
-import tarfile
-import zipfile
-import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -32,11 +28,6 @@ _WEB_LOG = re.compile(r'\S+ \S+ \S+ \[\S+ \S+\] "\S+ \S+ \S+" \d{3} ')
 _WEB_FIELDS = ("ip", "", "", "time", "", "method", "url", "", "status", "bytes")
 _TABLE = re.compile(r"""CREATE TABLE (?:IF NOT EXISTS )?["`\[]?(\w+)["`\]]? ?\(((?:[^()\0]|\([^()\0]*\))*)\)""")
 _CONSTRAINTS = ("primary", "foreign", "unique", "check", "constraint")
-_UNPACKERS: dict[bytes, Callable[[], Any]] = {
-    b"\x1f\x8b": lambda: zlib.decompressobj(31),
-    b"BZ": bz2.BZ2Decompressor,
-    b"\xfd7": lzma.LZMADecompressor,
-}
 
 
 @dataclass(frozen=True)
@@ -81,6 +72,8 @@ def shape_of(name: str, data: bytes) -> Shape:
     if name.endswith(".json") and len(data) >= BYTES_READ:  # cut off, and its lines say nothing of its records
         return Shape("binary")
     if name.endswith((".csv", ".tsv", ".psv")) and lines:
+        import csv
+
         with suppress(csv.Error):
             return replace(_table_shape(lines), has_crlf="\r\n" in text)
     return Shape("log" if re.search(r"log(\.\d+)?$", name) else "text", lines=lines)
@@ -91,6 +84,8 @@ def _lines(text: str) -> tuple[str, ...]:
 
 
 def _table_shape(lines: tuple[str, ...]) -> Shape:
+    import csv
+
     separator = max(",;\t|", key=lines[0].count)
     names, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines[:_MOST_ROWS], delimiter=separator))
     if not all(map(_NAME.fullmatch, names)) or not _is_a_heading(names, rows[:20]):
@@ -159,6 +154,8 @@ def _tables(data: bytes) -> Iterator[tuple[str, Shape]]:
 
 def _sqlite_rows(data: bytes, table: str) -> Iterator[Row]:
     """Those that lie in the file's start. It is opened as a copy in memory, so nothing is locked or changed."""
+    import sqlite3
+
     with suppress(sqlite3.Error, AttributeError), closing(sqlite3.connect(":memory:")) as database:
         database.deserialize(data[:18] + b"\1\1" + data[20:])  # those two bytes would ask for a write-ahead log
         database.set_progress_handler(lambda: 1, 100_000)  # a view by that name might never end
@@ -170,6 +167,8 @@ def _sqlite_rows(data: bytes, table: str) -> Iterator[Row]:
 
 def _zip_members(data: bytes) -> list[str]:
     """None if the file is so large that its end was not read."""
+    import zipfile
+
     with suppress(zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
         return [name for name in zipfile.ZipFile(io.BytesIO(data)).namelist() if not name.endswith("/")][:_MOST_MEMBERS]
     return []
@@ -177,12 +176,23 @@ def _zip_members(data: bytes) -> list[str]:
 
 def _unpacked(data: bytes) -> bytes:
     """With a limit, since a little may unpack to very much."""
+    import bz2
+    import lzma
+    import zlib
+
+    unpackers: dict[bytes, Any] = {
+        b"\x1f\x8b": zlib.decompressobj(31),
+        b"BZ": bz2.BZ2Decompressor(),
+        b"\xfd7": lzma.LZMADecompressor(),
+    }
     with suppress(KeyError, zlib.error, lzma.LZMAError, OSError):
-        return bytes(_UNPACKERS[data[:2]]().decompress(data, 4 * BYTES_READ))
+        return bytes(unpackers[data[:2]].decompress(data, 4 * BYTES_READ))
     return data
 
 
 def _tar_members(data: bytes) -> list[str]:
+    import tarfile
+
     names: list[str] = []
     with suppress(tarfile.TarError, EOFError, OSError, ValueError):
         for member in tarfile.open(fileobj=io.BytesIO(data), mode="r|"):  # noqa: SIM115

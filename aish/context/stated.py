@@ -72,7 +72,7 @@ _PLAIN = {
         r"""\b(?:into|to) ["'`]?(~?/[\w./-]*[\w/])["'`]?\.?$""",
     ],
     "to": [
-        r"\bto (-\d+)\b",
+        r"\b(?:to|make it) (-?\d+)$",
         rf"\b(?:to|as|into|should be|with) {_WORD}(?=$|,| in | every| across| through| for | on | and )",
     ],
     "old": [

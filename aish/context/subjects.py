@@ -154,9 +154,16 @@ class _Finder:
             ]
         folders = {path: link.words for path, link in sources.items() if path.endswith("/")}
         spelt = [] if _PLURAL.search(request) else [links[path].words for path in files if path in found.spelt]
-        notes, things = folder_things(request, folders, self._paths, found.stated, frozenset().union(*spelt))
+        texts = {folder: await self._lines_in(folder) for folder in folders}
+        notes, things = folder_things(request, folders, texts, self._paths, found.stated, frozenset().union(*spelt))
         found.notes += notes * (not files or not all(files[0].startswith(folder) for folder in folders))
         found.things += [*things, Thing("here", self._held())]
+
+    async def _lines_in(self, folder: str) -> list[str]:
+        """From the starts of its first few files."""
+        files = [path for path in self._paths if path.startswith(folder) and _is_scouted(path)][:_MOST_OPENED_FAR_AWAY]
+        shapes = [self._shapes.get(path) or await self._shape(path, _BYTES_SCOUTED) for path in files]
+        return [line for shape in shapes for line in shape.lines[:200]]
 
     def _held(self) -> dict[str, Slot]:
         """`held` is the word to be replaced, if a file that was looked into has it."""
@@ -184,7 +191,7 @@ class _Finder:
             return links  # someone who gives whole paths names nothing loosely
         loose = {path: link for path, link in links_by_name(request, self._paths).items() if path not in links}
         if all(path.endswith("/") for path in links):
-            others = [path for path in self._paths if not _PRIVATE.search(path) and not _UNREAD.search(path)]
+            others = [path for path in self._paths if _is_scouted(path)]
             files = [*list(loose)[:12], *sorted(others, key=lambda path: not _DATA.search(path))]
             files = [path for path in dict.fromkeys(files) if not path.endswith("/")]
             opened = files[: _MOST_OPENED_FAR_AWAY if self._host.name else _MOST_OPENED]
@@ -254,6 +261,10 @@ def _commit_slots(stated: dict[str, Slot]) -> dict[str, Slot]:
     text = "".join(f" {options[name].format(stated[name].text)}" for name in used)
     slot = Slot(text, frozenset().union(*(stated[name].words for name in used)))
     return {"commits": slot} | ({"chosen": slot} if used else {})
+
+
+def _is_scouted(path: str) -> bool:
+    return not (path.endswith("/") or _PRIVATE.search(path) or _UNREAD.search(path))
 
 
 def _remote(request: str, remotes: Sequence[str]) -> Slot:

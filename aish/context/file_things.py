@@ -83,6 +83,8 @@ def file_things(
     elif shape.columns:
         slots |= query_slots(request, shape, words, stated)
         fields = [f"${number} {name}" for number, name in enumerate(shape.columns, 1) if name][: 2 * _MOST_NAMES]
+        if shape.is_unsure:  # then a recipe names only those columns that the request did
+            slots = {name: slot for name, slot in slots.items() if slot.words or slot.text not in shape.columns}
         told = f"has {'a header and ' * (shape.kind == 'table')}the columns {', '.join(fields)}"
     things.insert(0, Thing(shape.kind, slots, words))
     has_layout = shape.kind != "text" or path.endswith((".txt", ".lst", ".list")) or "." not in path
@@ -91,6 +93,8 @@ def file_things(
     shown = glimpse(lines, words_of(request) - words_of(path), shows_layout=has_layout, is_edit=is_edit)
     shown = without_secrets(shown, [heading, *lines])
     notes = [f"{_quoted(path)} {told}" if told else f"File: {_quoted(path)}"]
+    if shape.is_unsure:
+        notes = [f"File: {_quoted(path)}", GLIMPSE + notes[0]]
     notes *= bool(told or shown or path not in request.split())
     return notes + [GLIMPSE + line[:_GLIMPSE_CHARACTERS] for line in shown], things
 

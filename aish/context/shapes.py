@@ -42,6 +42,7 @@ class Shape:
     lines: tuple[str, ...] = ()  # of its content, without a heading
     rows: tuple[Row, ...] = ()
     has_crlf: bool = False
+    is_unsure: bool = False  # that the first row has names, and is not content
 
     def values(self, column: str) -> list[Any]:
         return [row.get(column) for row in self.rows]
@@ -88,14 +89,14 @@ def _table_shape(lines: tuple[str, ...]) -> Shape:
 
     separator = max(",;\t|", key=lines[0].count)
     names, *rows = ([cell.strip() for cell in row] for row in csv.reader(lines[:_MOST_ROWS], delimiter=separator))
-    if not all(map(_NAME.fullmatch, names)) or not _is_a_heading(names, rows[:20]):
+    if not all(map(_NAME.fullmatch, names)):
         return Shape("text", lines=lines)
+    is_unsure = not _is_a_heading(names, rows[:20])
     cells = tuple(dict(zip(names, row, strict=False)) for row in rows)
-    return Shape("table", tuple(names), separator, lines=lines[1:], rows=cells)
+    return Shape("table", tuple(names), separator, lines=lines[1:], rows=cells, is_unsure=is_unsure)
 
 
 def _is_a_heading(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """It has to be sure, since any server is told the names, and a first row of data is content."""
     for number, name in enumerate(names):
         cells = [row[number] for row in rows if row[number:] and row[number]]
         if _USUAL_NAME.search(name) or (cells and not _DATUM.search(name) and all(map(_DATUM.search, cells))):

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 from aish.context.project import read_text
 from aish.mending.paths import all_paths
-from aish.mending.spelling import is_swap, nearest
+from aish.mending.spelling import is_swap, meant_by, nearest
 from aish.mending.suspect import Edit, Suspect
 from aish.programs.table import built_in_rules
 from aish.router.words import EVERYDAY_COMMANDS
@@ -87,6 +87,9 @@ async def follow_output(suspect: Suspect) -> AsyncIterator[Edit]:
         for before, wrong, after in (("", head, equals + value), (head + equals, value, "")):
             # argparse names the option that it lacks, and not the misspelling of it.
             is_lacked = wrong.startswith("--") and wrong not in offered and "arguments are required: --" in output
+            choices = re.findall(rf"invalid choice: '{re.escape(wrong)}' \(choose from (.*)\)", output)
+            if choices and (meant := meant_by(wrong, re.findall(r"\w[\w.-]*", choices[0]))):
+                yield suspect.respell(word, before + meant + after, f"{program} suggests {meant}")
             is_rejected = word.is_fixed and len(wrong) > 2 and (is_lacked or suspect.is_blamed(wrong, _IS_UNKNOWN))
             lists_names = re.search(r"(?i)mean|similar|choose from|valid \w+ are|possible values|usage:", output)
             if is_rejected and lists_names and (meant := nearest(wrong, offered - {wrong})):

@@ -53,6 +53,9 @@ async def mend_inputs(suspect: Suspect) -> AsyncIterator[Edit]:
         elif kind is None and word.has_glob:
             if suspect.may_be_cause(word.text) and (folder := await _folder_of_matches(suspect, word)):
                 yield suspect.rewrite({word: f"{quote(folder)}/{word.source}"}, f"those are in {folder}", "moved")
+            elif suspect.may_be_cause(word.text) and (ending := await _ending_of_matches(suspect, word)):
+                source = os.path.splitext(word.source)[0] + ending
+                yield suspect.rewrite({word: source}, f"those end in {ending}", "renamed")
         elif kind is None:
             async for edit in _rejoined(suspect, word):
                 yield edit
@@ -192,6 +195,14 @@ def nearest_file(name: str, names: list[str]) -> str | None:
 async def _folder_of_matches(suspect: Suspect, word: Word) -> str | None:
     matches = (path for path in await all_paths(suspect) if fnmatchcase(os.path.basename(path), word.text))
     return _only(list({os.path.dirname(path) for path in matches}))
+
+
+async def _ending_of_matches(suspect: Suspect, word: Word) -> str | None:
+    """The one other way in which the files write the pattern's ending: in capitals, or as .jpeg for .jpg."""
+    stem, ending = os.path.splitext(word.text)
+    found = {os.path.splitext(path)[1] for path in await all_paths(suspect) if fnmatchcase(path, f"{stem}.*")}
+    meant = nearest_file(f"name{ending}", [f"name{each}" for each in found if each[1:].isalnum()])
+    return meant.removeprefix("name") if meant and word.source.endswith(ending) else None
 
 
 async def _ending_in(suspect: Suspect, text: str) -> list[str]:

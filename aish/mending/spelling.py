@@ -15,6 +15,9 @@ _SYNONYMS = (
     "message msg text body summary description",
     "type kind category",
     "level severity",
+    "city town place location",
+    "email mail address",
+    "user username login owner author who",
 )
 _LONG = 8  # a word of this length is still known after two slips
 
@@ -62,6 +65,7 @@ def is_swap(word: str, name: str) -> bool:
 def _distance(word: str, name: str) -> int | None:
     """0 for a change of case, 1 for a swap, 2 for another slip, 3 for two slips, and None for a different word."""
     word, name = word.lower(), name.lower()
+    word, name = (re.sub(r"(?<![\d.])0+(?=\d)", "", text) for text in (word, name))  # part3 is part03
     if abs(len(word) - len(name)) > 2 or re.findall(r"\d+", word) != re.findall(r"\d+", name):
         return None  # report-2023 is no misspelling of report-2024
     if word == name:

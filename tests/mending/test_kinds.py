@@ -28,7 +28,9 @@ tar -czf docs.tgz docs
 printf '%s\n' name,mail ann,ann@example.com >people.csv
 mkdir -p .venv/bin bin; touch .venv/bin/activate .venv/bin/tidyup .env; printf '.env\n.venv\n' >.gitignore
 printf '#!/bin/sh\r\necho\r\n' >bin/dos.sh; printf '#!/opt/gone/bash\necho\n' >bin/moved.sh; chmod +x bin/*
-ln -s users latest; ln -s bin tools; echo a >'Q&A.md'
+ln -s users latest; ln -s bin tools; echo a >'Q&A.md'; touch 'docs/Salt & Ash.odt' docs/part03.txt docs/SCAN.PDF
+echo 'import argparse; p = argparse.ArgumentParser()
+p.add_argument("--in", choices=["Q1", "Q2"]); p.parse_args()' >q.py
 git init -qb main; git config user.name t; git config user.email t@example.com; git remote add hub ../hub.git
 git add -A; git commit -qm one; git tag v1.0; git switch -qc topic; git commit -q --allow-empty -m two
 git tag v1.1; git switch -q main; echo c:3 >>users; echo new >ideas.txt
@@ -53,6 +55,13 @@ def _in_folder(folder, monkeypatch):
 
 
 FAILURES = r"""
+git tag 'third pass'                            => git tag third-pass
+git log -author=t                               => git log --author=t
+git branch -d main                              => git switch - && git branch -d main
+python3 q.py --in 2                             => python3 q.py --in Q2
+cat docs/part3.txt                              => cat docs/part03.txt
+wc docs/Salt & Ash.odt                          => wc 'docs/Salt & Ash.odt'
+ls docs/*.pdf                                   => ls docs/*.PDF
 git log 1.0..1.1                                => git log v1.0..v1.1
 git diff mian topci                             => git diff main topic
 git rebase topic                                => git rebase --autostash topic

@@ -49,5 +49,6 @@ class EarlyCommand:
             hook_output = os.fsdecode(engine.recent_output)
             marks = _START_OF_PROMPT * (not has_mark(hook_output, "A")) + _END_OF_PROMPT
             relay.terminal.write(marks + typed + b"\r\n" + self.marks.start(engine.prompt, hook_output))
+            relay.sync_size()  # nothing has listened for a resize since the prompt was drawn
             engine.run(line)
             self.line, self.started = line, time.monotonic()

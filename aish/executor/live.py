@@ -104,6 +104,7 @@ class LiveBash:
                 self._loop.add_reader(self._relay.master, self._on_output)
             else:
                 self.terminal.write(self._marks.start(self.prompt, self._before_prompt))
+                self._relay.sync_size()  # asyncio tells of a signal later than of the keys that followed it
                 self._engine.run(line, literally=literally, remember=remember)
             recording = await self._follow_program(self._attacher.filter(bytes(early.output)) if early else b"")
         seconds = time.monotonic() - started

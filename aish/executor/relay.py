@@ -55,7 +55,7 @@ class Relay:
         self.master, slave = os.openpty()
         termios.tcsetattr(slave, termios.TCSANOW, terminal.original_modes)
         self._size = (0, 0)  # as the pty was last told
-        self._sync_size()
+        self.sync_size()
         self.pid = os.fork()
         if self.pid == 0:
             become(*command, slave)
@@ -146,6 +146,15 @@ class Relay:
         self.terminal.write(self.engine.turn_off(reason, then))
         self._return_unread_keys()
 
+    def sync_size(self) -> None:
+        """Rows, columns, and the width and height in pixels, which programs that draw pictures need."""
+        size = memoryview(bytearray(8)).cast("H")
+        fcntl.ioctl(self.terminal.input_fd, termios.TIOCGWINSZ, size)
+        for at, smallest in enumerate(_SMALLEST_SIZE):
+            size[at] = size[at] and max(size[at], smallest)  # 0 stands for unknown
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, size)
+        self._size = size[0], size[1]
+
     def pass_size_back(self) -> None:
         """After `stty rows` or `resize`, which is how a serial line learns its size."""
         if (size := termios.tcgetwinsize(self.master)) != self._size:
@@ -210,7 +219,7 @@ class Relay:
         if self.status is not None:
             return
         if number == signal.SIGWINCH:
-            self._sync_size()
+            self.sync_size()
         elif number == signal.SIGCHLD:  # the pty stays open while a disowned job holds it
             self._reap(os.WNOHANG | os.WUNTRACED)
         elif number != signal.SIGQUIT:  # which an interactive bash ignores
@@ -289,15 +298,6 @@ class Relay:
         self.write_to_bash()
         select.select([self.master], [], [], 0.01)
         self.read_output()
-
-    def _sync_size(self) -> None:
-        """Rows, columns, and the width and height in pixels, which programs that draw pictures need."""
-        size = memoryview(bytearray(8)).cast("H")
-        fcntl.ioctl(self.terminal.input_fd, termios.TIOCGWINSZ, size)
-        for at, smallest in enumerate(_SMALLEST_SIZE):
-            size[at] = size[at] and max(size[at], smallest)  # 0 stands for unknown
-        fcntl.ioctl(self.master, termios.TIOCSWINSZ, size)
-        self._size = size[0], size[1]
 
     def _return_unread_keys(self) -> None:
         if self.engine.phase == PARKED or self.engine.is_off:

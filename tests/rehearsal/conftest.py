@@ -27,11 +27,12 @@ def sandbox():
 
 @pytest.fixture
 def attempt(sandbox, tmp_path):
-    """Rehearses in `tmp_path`. The time limit is one that a busy machine does not reach."""
+    """Rehearses in `tmp_path`. The limits are ones that other work on the machine and its disk does not reach."""
 
     def attempt(command, facts=None, **limits):
         usual = {"cwd": str(tmp_path), "variables": ENVIRON, "exported": set(ENVIRON)}
-        return asyncio.run(rehearse(command, Facts(**usual | (facts or {})), Limits(**{"seconds": 120} | limits)))
+        generous = {"seconds": 120, "disk_bytes": 2**36}
+        return asyncio.run(rehearse(command, Facts(**usual | (facts or {})), Limits(**generous | limits)))
 
     return attempt
 

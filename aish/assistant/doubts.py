@@ -20,7 +20,7 @@ _EDITING = (
     r"chang|replac|renam|convert|strip|trim|fix|correct|updat|upgrad|set\b|bump|edit|rewrit|overwrit|switch|turn|"
     r"append|insert|comment|format|mov[ei]|restor|revert|undo|squash|amend|rebas|reword|roll|sync|kill|stop|end\b|"
     r"terminat|restart|reboot|shut|disabl|enabl|force|make|use\b|lower|raise|sort|get back|bring|check ?out|untrack|"
-    r"swap|add|quit|put"
+    r"swap|add|quit|put|uncomment|apply|increas|decreas|mark|in place|do it"
 )
 _ALL_OF_IT = r"\b(everything|all|whole|entire|this (folder|directory|project|repo))\b"
 _ELSEWHERE = (

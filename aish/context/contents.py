@@ -13,6 +13,7 @@ _MOST_LINES, _MOST_GLIMPSED = 2000, 500
 _MOST_MASKED = 30_000  # characters
 _SETTING = re.compile(r"""(\s*)(?:export )?([A-Za-z_][\w.-]*)(\s*[=:]\s*|\s+)(["']?)([^\s"';#]+)\4(;?)\s*""")
 _DAYS = ("^[A-Z][a-z]{2} +[0-9]+", "[0-9]{2}/[A-Za-z]{3}/[0-9]{4}", "[0-9]{4}-[0-9]{2}-[0-9]{2}")  # as logs write them
+_OF_MANY_KEYS = words_of("limit max min size count default enabled level")
 _OPPOSITES = {"yes": "no", "true": "false", "on": "off", "1": "0", "True": "False", "enabled": "disabled"}
 
 
@@ -46,6 +47,8 @@ def text_slots(
     fields = {key: column_words(key, stems_of(request) - taken) for key in keys}
     for key in sorted(filter(fields.get, fields), key=lambda key: -len(fields[key]))[:1]:
         slots["field"], taken = Slot(key, fields[key]), taken | fields[key]
+    if lines and (clock := re.match(r"[^:]*\d\d:\d\d", lines[0])):
+        slots["hour"] = Slot("$2" if re.match(r"[^:]*/\d{4}:", clock[0]) else "substr($1, length($1) - 1)")
     for day in _DAYS:
         if lines and re.search(day, lines[0]):
             slots["day"] = Slot(day)
@@ -73,8 +76,9 @@ def _settings(
     to = stated.get("to")
     wanted = words_of(request) - taken - (to.words if to else frozenset())
     settings = [found for line in lines[:_MOST_LINES] if (found := _SETTING.fullmatch(line))]
+    keys = {setting: own for setting in settings if (own := _key_words(setting[2])) & wanted}
     shares = {
-        it: (len(own & wanted), -len(own - wanted)) for it in settings for own in [_key_words(it[2])] if own & wanted
+        it: (len(own & wanted - _OF_MANY_KEYS), len(own & wanted), -len(own - wanted)) for it, own in keys.items()
     }
     best = [setting for setting in shares if shares[setting] == max(shares.values())]
     if len(best) != 1 or sum(setting[2] == best[0][2] for setting in settings) > 1:

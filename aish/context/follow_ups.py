@@ -70,7 +70,7 @@ def _from_request(
 
 
 def _swaps(request: str, last: str, known: Mapping[str, Slot], paths: Sequence[str]) -> Iterator[Slot]:
-    """The command for another column, another path of the same sort, or another word."""
+    """The command for another column, another value of one, another path of the same sort, or another word."""
     wanted = words_of(request) - _JOINING
     if (column := known.get("col")) and column.words:
         for pattern, text in (
@@ -79,6 +79,10 @@ def _swaps(request: str, last: str, known: Mapping[str, Slot], paths: Sequence[s
         ):
             if len(re.findall(pattern, last)) == 1 and (swapped := re.sub(pattern, text, last)) != last:
                 yield Slot(swapped, column.words)
+    if "sql" in known and (row := re.fullmatch(r"([\w.]+) = '([^']*)'", known["sql"].text)):
+        field = re.escape(known["cond"].text.split()[0])
+        for old in re.findall(rf"""(?:{field}|\b{row[1]}) ?==? ?["'][^"']+""", last)[:1]:
+            yield Slot(last.replace(old, re.sub(r"""[^"']+$""", row[2], old)), known["sql"].words)
     period, month = period_in(f"in {request.rpartition(' ')[2]}"), r"(?<=\b\d{4}-)\d\d\b"
     if period and period.text.startswith("-") and len(re.findall(month, last)) == 1:
         yield Slot(re.sub(month, period.text.strip("-"), last), period.words)

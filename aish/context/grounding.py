@@ -78,7 +78,7 @@ async def grounding_for(request: str, host: Host, facts: Facts, earlier: Earlier
     if paths and not subjects.spelt:
         if not naming and shared >= len(asked) * (1 if subjects.is_named else 0.5):
             notes, paths = [], []  # it is an ordinary question about the machine, and a file fits it only by chance
-        elif 2 * shared < len(asked):
+        elif 2 * shared < len(asked) + bool(naming):
             examples = []
     examples = [_with_real_names(example, paths, request) for example in examples]
     return Grounding(_as_text(advice + notes), tuple(reversed(examples)))  # the best last, where it counts most

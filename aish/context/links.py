@@ -43,6 +43,8 @@ KINDS = {
         "txt": "text",
         "swp": "swap",
         "pem crt": "cert certificate",
+        "key": "key private",
+        "html htm": "html page",
     }.items()
     for ending in endings.split()
 }
@@ -94,6 +96,7 @@ def links_by_name(request: str, paths: Sequence[str]) -> dict[str, Link]:
     """The best first, down to the faintest."""
     wanted = words_of(re.sub(_NOT_NAMING, " ", request)) | (stems_of(request) & {"old", "index", "main"})
     telling = _TELLING | words_of(" ".join(re.findall(r"\b(?:the|my) (\w+)(?: file\b|\W*$)", request)))
+    telling |= words_of(" ".join(re.findall(r"(?i)\b(?:private|tls|ssl) (key)", request)))
     links = {it: link for it in paths if is_own(it) and (link := _name_link(it, wanted, telling)).score > 0}
     return dict(sorted(links.items(), key=lambda it: -it[1].score))
 
@@ -105,7 +108,7 @@ def with_insides(links: Mapping[str, Link], request: str, shapes: Mapping[str, S
     for word in searched_words(request, frozenset()):
         holders = [path for path, lines in texts.items() if lines_holding(word, lines)]
         for path in holders:  # a word that few files have says more, and one that is no English more still
-            weight = 0.8 if not word.isalpha() or (len(holders) == 1 and len(word) > 4) else 0.3
+            weight = 0.85 if not word.isalpha() or (len(holders) == 1 and len(word) > 4) else 0.3
             found[path][min(stems_of(word))] = weight * (0.5 if path.endswith((".md", ".rst", *_CODE)) else 1)
     return {**links} | {it: _with_inside(links.get(it, Link()), request, shapes[it], found[it]) for it in shapes}
 

@@ -44,6 +44,7 @@ _OTHER_NAMES = {  # for a column
     "age": "oldest youngest older younger",
     "size": "largest smallest larger big",
     "email": "mail address",
+    "year": "published released built born",
 }
 _ALIASES = {phrase_of(name): words_of(others) for name, others in _OTHER_NAMES.items()}
 
@@ -73,6 +74,7 @@ def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Map
         for condition in _conditions_on(column, shape, wanted - taken, denial, lack)
     ]
     found += [Condition(column, "~", *period[:2]) for column in _dates(shape)[:1] if period]
+    found += _bounds_in_time(request, shape)
     for row in re.finditer(r"(\w+) #?(\d+)\b", request):  # "order 17"
         if shape.columns and shape.columns[0].lower().endswith("id") and stems_of(row[1]) <= taken:
             found.append(Condition(shape.columns[0], "==", row[2], stems_of(row[2]), is_number=True))
@@ -96,8 +98,24 @@ def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Map
         numbers = [column for column in numbers if column in _MAIN_MEASURES] or numbers
         for column in numbers[: len(numbers) == 1]:
             for sign, limit in map(str.split, than.text.split(",")):
+                if "ms" in stems_of(column) and than.words & stems_of("s seconds"):
+                    limit = f"{float(limit) * 1000:.0f}"
                 chosen.append(Condition(column, sign, limit, than.words | column_words(column, wanted), is_number=True))
     return chosen
+
+
+def _bounds_in_time(request: str, shape: Shape) -> Iterator[Condition]:
+    """For "after 1990" and "before 2024-03-01"."""
+    if not (found := re.search(r"(?i)\b(after|since|before) (\d{4})(-\d\d-\d\d)?\b(?!-)", request)):
+        return
+    word, words = found[1].lower(), stems_of(found[0])
+    years = [it for it in shape.columns if _PLAIN_NAME.fullmatch(it) and re.fullmatch(r"\d{4}", _first(shape, it))]
+    columns = _dates(shape) + years * (not found[3])
+    named = [column for column in columns if column_words(column, stems_of(request))]
+    for column in named[:1] or [it for it in columns if it == "year" or it not in years][:1]:
+        limit = found[2] + found[3] if found[3] else str(int(found[2]) + (word == "after"))
+        sign = "<" if word == "before" else ">" if word == "after" and found[3] else ">="
+        yield Condition(column, sign, limit, words | column_words(column, stems_of(request)), column in years)
 
 
 def _conditions_on(
@@ -200,7 +218,11 @@ def _measures(shape: Shape) -> list[str]:
 
 def _dates(shape: Shape) -> list[str]:
     plain = filter(_PLAIN_NAME.fullmatch, shape.columns)
-    return [column for column in plain if shape.rows and re.match(r"\d{4}-\d\d-\d\d", str(shape.rows[0].get(column)))]
+    return [column for column in plain if re.match(r"\d{4}-\d\d-\d\d", _first(shape, column))]
+
+
+def _first(shape: Shape, column: str) -> str:
+    return str(shape.rows[0].get(column)) if shape.rows else ""
 
 
 def _is_flag(shape: Shape, column: str) -> bool:
@@ -209,7 +231,7 @@ def _is_flag(shape: Shape, column: str) -> bool:
 
 
 def _filters(conditions: Sequence[Condition], shape: Shape, words: frozenset[str]) -> dict[str, Slot]:
-    awk = [f"${shape.columns.index(it.column) + 1} {it.sign} " + _literal(it, null='""') for it in conditions]
+    awk = [_awk_condition(condition, shape) for condition in conditions]
     jq = " and ".join(map(_jq_condition, conditions))
     sql = " AND ".join(map(_sql_condition, conditions))
     has_header = shape.kind == "table" and not any(it.sign in ("==", "~") for it in conditions)
@@ -221,6 +243,7 @@ def _filters(conditions: Sequence[Condition], shape: Shape, words: frozenset[str
         "each": "".join(f"{step} | " for step in stream),
         "all": "".join(f"{step} | " for step in [array, f"map(select({jq}))" * bool(jq)] if step),
         "where": f" WHERE {sql}" * bool(sql),
+        "headed": f"NR==1 || {' && '.join(awk)} " * bool(awk),
     }
     texts |= {"rows": rows} if rows else {}
     if conditions:
@@ -236,6 +259,12 @@ def _literal(condition: Condition, null: str) -> str:
     if condition.value is None or isinstance(condition.value, bool):
         return null if condition.value is None else str(condition.value).lower()
     return str(condition.value) if condition.is_number else f'"{condition.value}"'
+
+
+def _awk_condition(condition: Condition, shape: Shape) -> str:
+    field, value = shape.columns.index(condition.column) + 1, _literal(condition, null='""')
+    has_unit = shape.kind == "weblog" and condition.column == "ms"  # awk would compare 20ms as text
+    return f"${field}{'+0' * has_unit} {condition.sign} {value}"
 
 
 def _jq_condition(condition: Condition) -> str:

@@ -32,6 +32,10 @@ def search_slots(request: str, folder: Slot, paths: Sequence[str], stated: Mappi
     """Empty unless the request is about files. `paths` are the project's, and `folder` is where to search."""
     own = folder.words.union(*(stated[name].words for name in ("new", "into") if name in stated))
     skipped, skip_words = _skipped(paths, stated)
+    below = [path for path in paths if folder.text == "." or path.startswith(f"{folder.text}/")]
+    for kind, noun in re.findall(r"(?=\b(\w+) (\w+)\b)", request):  # "the sql snapshots" are files of that folder
+        if stems_of(noun) <= folder.words - stems_of("folder") and any(it.endswith(f".{kind}") for it in below):
+            request = request.replace(f"{kind} {noun}", f"{kind} files {noun}")
     text = " ".join(
         word
         for word in re.sub(r"\bto \*?\.\w+\b", "", request).split()  # that is a new ending
@@ -44,7 +48,6 @@ def search_slots(request: str, folder: Slot, paths: Sequence[str], stated: Mappi
     if orders_a_change(request) and re.search(r"(?i)\b(this|the current) (folder|directory)$", request):
         depth = ["-maxdepth 1"]  # the smaller of its two meanings
     content, tests = take_content(unread), take_tests(unread)
-    below = [path for path in paths if folder.text == "." or path.startswith(f"{folder.text}/")]
     if not any("name" in test for test in tests):
         tests = kind_test(unread, below) + tests
     if any(f"-name {shlex.quote(path.split('/')[-2])}" in tests for path in below if path.endswith("/")):

@@ -26,6 +26,16 @@ _DATUM = re.compile(r"[\d@]")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _WEB_LOG = re.compile(r'\S+ \S+ \S+ \[\S+ \S+\] "\S+ \S+ \S+" \d{3} ')
 _WEB_FIELDS = ("ip", "", "", "time", "", "method", "url", "", "status", "bytes")
+# What the values of a log's field look like, if it has no usual layout.
+_LOG_FIELDS = {
+    "time": r"\d{4}-\d\d-\d\d\S*",
+    "ip": r"(\d+\.){3}\d+",
+    "method": "GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS",
+    "url": r"/\S*",
+    "status": r"[1-5]\d\d",
+    "bytes": r"\d+",
+    "ms": r"[\d.]+ms",
+}
 _TABLE = re.compile(r"""CREATE TABLE (?:IF NOT EXISTS )?["`\[]?(\w+)["`\]]? ?\(((?:[^()\0]|\([^()\0]*\))*)\)""")
 _CONSTRAINTS = ("primary", "foreign", "unique", "check", "constraint")
 
@@ -65,9 +75,9 @@ def shape_of(name: str, data: bytes) -> Shape:
     if b"\0" in data:
         return Shape("binary")
     lines = _lines(text := decode(data))
-    if lines and _WEB_LOG.match(lines[0]):
-        rows = [dict(zip(_WEB_FIELDS, line.split(), strict=False)) for line in lines[:_MOST_ROWS]]
-        return Shape("weblog", _WEB_FIELDS, lines=lines, rows=tuple(rows))
+    if lines and (fields := _WEB_FIELDS if _WEB_LOG.match(lines[0]) else _request_fields(lines[:20])):
+        cells = (re.sub(r"(?<=\d)ms\b", "", line).split() for line in lines[:_MOST_ROWS])
+        return Shape("weblog", fields, lines=lines, rows=tuple(dict(zip(fields, row, strict=False)) for row in cells))
     if text.lstrip().startswith(("{", "[")) and (shape := _json_shape(text)):
         return shape
     if name.endswith(".json") and len(data) >= BYTES_READ:  # cut off, and its lines say nothing of its records
@@ -82,6 +92,16 @@ def shape_of(name: str, data: bytes) -> Shape:
 
 def _lines(text: str) -> tuple[str, ...]:
     return tuple(line for line in text.splitlines() if line.strip())
+
+
+def _request_fields(lines: Sequence[str]) -> tuple[str, ...]:
+    """The names of a log's fields, if each line is a web request. "" stands for one that cannot be told."""
+    names: list[str] = []
+    for values in islice(zip(*map(str.split, lines), strict=False), _MOST_MEMBERS):
+        fitting = (name for name, form in _LOG_FIELDS.items() if all(re.fullmatch(form, it) for it in values))
+        # Any number would pass for a size, so only one that follows the status does.
+        names.append(next((it for it in fitting if it not in names and (it != "bytes" or "status" in names[-1:])), ""))
+    return tuple(names) if {"url", "status"} <= set(names) and {"ip", "method"} & set(names) else ()
 
 
 def _table_shape(lines: tuple[str, ...]) -> Shape:

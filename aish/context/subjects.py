@@ -113,7 +113,7 @@ class _Finder:
             names = await reader(host, cwd)
             named = [name for name in named_among(wanted, names) if words_of(name) <= wanted]
             is_order = bool(named) and (
-                self._position(named[0]) == 0 or self._request.lower().startswith(("run", "make ", "npm "))
+                self._position(named[0]) == 0 or bool(re.search(rf"(?i)^(run|make |npm )|\w {kind}$", self._request))
             )
             if names and (is_order or wanted & words_of("makefile target" if kind == "make" else "npm")):
                 self.found.notes.append(f"{title}: {listed(list(dict.fromkeys(named + names)))}")
@@ -144,7 +144,8 @@ class _Finder:
             if self._has_git and not path.startswith(("/", "~")):
                 things.append(Thing("tracked", _commit_slots(found.stated) | self._tag, links[path].words))
             is_unsure = any(links[other] == links[path] for other in others)
-            is_unsure |= shape.kind == "text" and bool(links[path].inside) and not links[path].words
+            is_unnamed = bool(links[path].inside) and not links[path].words
+            is_unsure |= is_unnamed and (shape.kind == "text" or "files" in request.split())  # "zero byte files"
             own = Slot(path, is_guess=is_unsure)
             found.notes += notes
             slots = [{**second, **thing.slots} for thing in things]

@@ -1,5 +1,6 @@
 """Applies cures.txt, the mistakes that are particular to one program. That file describes its format."""
 
+import os
 import re
 import shlex
 from collections.abc import AsyncIterator
@@ -63,7 +64,9 @@ async def _apply(cure: Row, suspect: Suspect, said: dict[str, str]) -> Edit | No
             case "exchange":
                 second, _, kind = rest.partition(" ")
                 one, other = (_words_at(place, suspect, said)[0] for place in (first, second))
-                if await _exists(suspect, other, kind) and not await _exists(suspect, one, kind):
+                beside = suspect.path(os.path.join(os.path.dirname(other.text), one.text))  # as a link's target is
+                is_real = await _exists(suspect, one, kind) or await suspect.host.file_kind(beside)
+                if await _exists(suspect, other, kind) and not is_real:
                     return suspect.rewrite({one: other.source, other: one.source}, cure.reason)
             case "swap":
                 for word in suspect.launch.arguments:

@@ -14,6 +14,8 @@ FILES = {
     "rigging.json": '{"mast": {"height": 30}}',
     "var/harbour.log": '10.0.0.1 - - [01/Jun/2023:09:00:00 +0000] "GET /pier HTTP/1.1" 403 12 "-" "curl"\n',
     "var/engine.log": "2023-06-01 09:10:00 WARN error in pump rpm=70\n2023-06-02 11:00:00 INFO valve shut\n",
+    "var/ferry.log": "2023-06-01T09:00:00 10.0.0.2 GET /quay 200 0 90ms\n"
+    "2023-06-01T11:00:00 10.0.0.3 GET /quay 503 7 1200ms\n2023-06-01T11:30:00 10.0.0.3 PUT /ramp 200 7 3ms\n",
     "etc/helm.conf": "# steering\nport = 80\nlights = on\n",
     "spare.txt": "port = 80\nrope\n",
     "charts/North Sea.map": "shoal\r\n",

@@ -61,6 +61,14 @@ def printed(command, folder):
         ("which charts mention ice", "charts/Baltic.map"),
         ("how many times does shoal appear in the charts", "1"),
         ("run the hail script", "ahoy"),
+        ("count the ferry log per status", "2 200 1 503"),
+        ("urls of the ferry log that took over a second", "/quay"),
+        ("peak hour of the ferry log", "2 11"),
+        ("peak hour of the harbour log", "1 09"),
+        ("any zero byte files", ""),
+        ("goal of the voyages before 2023-06-01", "Oslo"),
+        ("count the voyages since 2024", "0"),
+        ("launch with make", "afloat"),
     ],
 )
 def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, output):
@@ -85,6 +93,8 @@ def test_a_recipe_that_accounts_for_every_word_gives_the_answer(ship, request_, 
         ("revert the commit that added more", "ls more", ""),
         ("bring back the oil stash", "tail -n 1 var/engine.log", "x"),
         ("delete the voyages to riga", "sqlite3 book.db 'select goal from voyages'", "Oslo"),
+        ("save the name and age of the aft crew to aft.csv", "cat aft.csv", "\ufeffname;age Bo;19 Cy;30"),
+        ("unpack old.log.gz but keep it", "ls old*", "old.log old.log.gz"),
         ("back up spare.txt and gzip engine.log", "ls spare.txt.bak var/e*", "spare.txt.bak var/engine.log.gz"),
     ],
 )
@@ -106,6 +116,8 @@ def test_an_order_is_carried_out_on_the_real_thing(ship, tmp_path, request_, loo
         ("grep -c 2023-06 var/engine.log", "what about july", "0"),
         ("wc -l spare.txt", "same for helm.conf", "3 etc/helm.conf"),
         ("jq -r '.[].item' hold/cargo.json", "only for hull", "tea"),
+        ("jq '.[] | select(.port == \"Hull\").tons' hold/cargo.json", "now cork", "2"),
+        ("grep PUT var/ferry.log", "which pages were those", "/ramp"),
         ("sqlite3 book.db 'select id from voyages'", "just the riga ones", "2 3"),
     ],
 )

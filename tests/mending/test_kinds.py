@@ -23,6 +23,7 @@ printf '%s\n' '{"job": "a", "n": 1}' '{"job": "b", "n": 2}' >jobs.jsonl
 echo '{"scripts": {"lint": "true"}}' >package.json
 printf 'STAGE ?= dev\ndeploy:\n\t@echo $(STAGE)\nprune-cache:\n\t@echo\ndb-reset:\n\t@echo\n' >Makefile
 printf 'ship:\n\t@test "$(TO)" || { echo TO is not set; exit 1; }\n' >>Makefile
+printf 'tow:\n\t@echo no tug, try TUG=small; exit 1\n' >>Makefile; ln -s 'user guide.md' docs/latest
 printf '#!/bin/sh\necho "a b"\n' >docs/ping-all
 tar -czf docs.tgz docs
 printf '%s\n' name,mail ann,ann@example.com >people.csv
@@ -56,6 +57,10 @@ def _in_folder(folder, monkeypatch):
 
 FAILURES = r"""
 git tag 'third pass'                            => git tag third-pass
+git tag --remove v1.0                           => git tag -d v1.0
+cut -d: users 2                                 => cut -d: -f 2 users
+make tow                                        => make tow TUG=small
+ln -s team-notes.md docs/latest                 => ln -f -s team-notes.md docs/latest
 git log -author=t                               => git log --author=t
 git branch -d main                              => git switch - && git branch -d main
 python3 q.py --in 2                             => python3 q.py --in Q2

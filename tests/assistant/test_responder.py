@@ -185,7 +185,7 @@ def test_llama_cpp_is_held_to_an_exact_recipe(llama_cpp, grammar):
 
 @pytest.mark.parametrize("is_exact", [True, False])
 def test_an_exact_recipe_is_what_was_asked_for_whatever_its_verb(is_exact):
-    command = "git reset --hard"
+    command = "rm -rf build"
     proposal, _ = proposed("start afresh", *[f"CMD: {command}"] * 5, recipes=(command,), is_exact=is_exact)
     assert bool(proposal.complaints) is not is_exact
 

@@ -2,7 +2,7 @@
 
     python -m bench.goals LLAMA_SERVER MODEL.gguf [--native] [--only NAME ...]
 
---native serves the model with tool-calls.jinja, for a ChatML model whose own template cannot show a tool call.
+--native serves the model with tool-calls.jinja, which gives Granite 3 native tool calls.
 
 The model's commands run unreviewed, so the server, aish and the files are all inside a bubblewrap jail, which has no
 network and can write only to its own /tmp.
@@ -105,6 +105,7 @@ def main() -> None:
         again = [sys.executable, os.path.abspath(__file__), str(server), str(model), *only, *flags]
         os.execvp("bwrap", [*jail(server.parent.parent, model), *again])
     serve = [server, "-m", model, "-t", "1", "-c", "4096", "-np", "1", "--port", str(_PORT)]
+    serve += ["--spec-type", "ngram-simple", "--spec-ngram-simple-size-n", "3", "--spec-ngram-simple-size-m", "6"]
     serve += ["--chat-template-file", Path(__file__).with_name("tool-calls.jinja")] * options.native
     with subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
@@ -136,7 +137,7 @@ def attempt(goal: Goal) -> bool:
     (home / ".gitconfig").write_text(
         "[user]\nname = bench\nemail = bench@example.invalid\n[init]\ndefaultBranch = main\n"
     )
-    (home / "config.py").write_text("max_turns = 10\nmax_tokens = 150\nstep_seconds = 10\nretries = 6\n")
+    (home / "config.py").write_text("max_turns = 10\nmax_tokens = 300\nstep_seconds = 10\nretries = 6\n")
     environment = {
         "PATH": "/usr/bin:/bin",
         "HOME": str(home),

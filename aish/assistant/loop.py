@@ -17,8 +17,8 @@ from aish.assistant.responder import Responder
 from aish.assistant.tool_requests import requests_in
 from aish.assistant.turn import Proposal, Turn
 from aish.broker.messages import ToolsRefused
-from aish.context.goal_prompt import cure_for_step, what_next
-from aish.context.window import OpenGoal
+from aish.context.goal_prompt import GIVING_UP, cure_for_step, needs_guidance, what_next
+from aish.context.window import OpenGoal, paragraphs
 from aish.errors import FAILED, INTERRUPTED, REFUSED, AishError
 from aish.gate.gate import Refused, RunState
 from aish.plugins import Plugins
@@ -27,6 +27,7 @@ from aish.renderer import Renderer
 from aish.store.sessions import new_id
 from aish.tools.background import Background
 from aish.tools.registry import Registry
+from aish.tools.specs import CHECK_TASK
 from aish.tools.toolbox import Toolbox, ToolRequest
 
 _SAME_STEP_AND_RESULT = 3
@@ -119,9 +120,11 @@ class Loop:
                 return REFUSED if refusal.why != "stopped" else INTERRUPTED if turn.goal else 0
             if turn.goal and not requests:
                 results = await self._objections(turn.goal, proposal)
-            if turn.goal and not results and turn.has_failed and (last := turn.outcome) and _is_failure(last):
-                cause = f"the model has stopped, but its last step failed with status {last.status}"
+            if turn.goal and not results and turn.failure:
+                cause = f"the model has stopped, but its last step {turn.failure}"
                 raise AishError(cause, "the goal may not be reached; check before you rely on it")
+            if turn.goal and not results and proposal.reply.text.startswith(GIVING_UP):
+                return FAILED
             if not results or not (turn.goal or any(request.name != RUN_COMMAND for request in requests)):
                 return 0
             steps.append((tuple(request.name + request.arguments for request in requests), tuple(results)))
@@ -132,7 +135,8 @@ class Loop:
         raise AishError(f"stopped after {self.max_turns} turns", "raise max_turns if that is too few")
 
     async def _add_news(self, turn: Turn) -> None:
-        await self.background.announce()
+        if (ended := await self.background.announce()) and turn.awaits_task:
+            turn.failure = _failure_of(ended[-1])
         cwd = (await self.facts()).cwd
         for advice in await self.plugins.advice(Question(turn.text, cwd, turn.goal is not None)):
             self.conversation.add("tool", advice)
@@ -169,9 +173,14 @@ class Loop:
             return told
         except AishError as error:
             self.renderer.error(str(error))
-            return self._tell(request, f"{request.name} failed: {error}.")
-        told, status = self._tell(request, result.text), result.outcome.status if result.outcome else 0
+            turn.failure, turn.awaits_task = "failed", False
+            return self._tell(request, _prompted(f"{request.name} failed: {error}.", turn))
+        status = result.outcome.status if result.outcome else 0
         turn.outcome, turn.has_failed = result.outcome or turn.outcome, status != 0
+        told = self._tell(request, _prompted(result.text, turn))
+        if request.name != CHECK_TASK.name:  # which only looks at an earlier step
+            turn.failure = _failure_of(result.outcome) if result.outcome else ""
+            turn.awaits_task = request.name == RUN_COMMAND and not result.outcome
         if status == INTERRUPTED:
             raise Refused("stopped", "the user interrupted it")
         return told
@@ -211,10 +220,17 @@ class Loop:
         return "\n".join(lines)
 
 
-def _is_failure(outcome: Outcome) -> bool:
+def _prompted(result: str, turn: Turn) -> str:
+    """After a native call, a message of its own would need a made-up reply before it, which the model would copy."""
+    is_wanted = turn.template.tools and needs_guidance(turn.template.server)
+    return paragraphs(result, what_next(turn.has_failed)) if is_wanted else result
+
+
+def _failure_of(outcome: Outcome) -> str:
     """A status of 1 from grep and its like is an answer."""
     program = re.split(r"[|;&]+", outcome.command)[-1].split()[:1]
-    return outcome.status > (1 if program and program[0] in _ANSWER_BY_STATUS else 0)
+    has_failed = outcome.status > (1 if program and program[0] in _ANSWER_BY_STATUS else 0)
+    return f"failed with status {outcome.status}" * has_failed
 
 
 def repeats(steps: Sequence[Hashable], times: int) -> bool:

@@ -44,4 +44,6 @@ class Turn:
     is_exact: bool = False  # whether the first of them accounts for all of it
     proposal: Proposal | None = None  # the latest reply
     outcome: Outcome | None = None  # of the latest command that ran
-    has_failed: bool = False  # whether the latest action did
+    has_failed: bool = False  # whether the latest action did, or was declined
+    failure: str = ""  # how the latest step failed, if that puts a goal in doubt
+    awaits_task: bool = False  # whether the latest step went to the background

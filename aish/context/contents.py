@@ -38,6 +38,8 @@ def text_slots(
     """They hold only words of the request and names of settings, since any server may be told them."""
     is_a_swap = "swap" in stated and re.match(r"(?i)re(place|name)", request)
     slots = {} if is_a_swap else dict(_settings(request, lines, taken, stated))
+    if len(lines) == 1 and re.fullmatch(r"[\w.+-]+", lines[0]) and "to" in stated:  # as in VERSION or .nvmrc
+        slots["only"] = stated["to"]
     if "swap" in stated and not any(stated["old"].text in line for line in lines):  # "the port", for `listen 80`
         slots["swap"] = Slot("s/abc/xyz/g", is_guess=True)
     taken = taken.union(*(stated[name].words for name in ("skip", "to", "new", "into") if name in stated))

@@ -105,7 +105,7 @@ class _Finder:
             self._taken |= words
 
     async def find_tasks(self) -> None:
-        host, cwd, wanted = self._host, self._cwd, self._wanted
+        host, cwd, wanted, request = self._host, self._cwd, self._wanted, self._request
         for kind, title, reader in (
             ("make", "Make targets", project.make_targets),
             ("npm", "npm scripts in package.json", project.npm_scripts),
@@ -113,7 +113,7 @@ class _Finder:
             names = await reader(host, cwd)
             named = [name for name in named_among(wanted, names) if words_of(name) <= wanted]
             is_order = bool(named) and (
-                self._position(named[0]) == 0 or bool(re.search(rf"(?i)^(run|make |npm )|\w {kind}$", self._request))
+                self._position(named[0]) == 0 or bool(re.search(rf"(?i)^(run|(get )?(make|npm) )|\w {kind}$", request))
             )
             if names and (is_order or wanted & words_of("makefile target" if kind == "make" else "npm")):
                 self.found.notes.append(f"{title}: {listed(list(dict.fromkeys(named + names)))}")

@@ -11,7 +11,7 @@ from aish.context.cleaning import as_data, decode
 from aish.context.clipping import Mask, clip
 from aish.errors import AishError
 from aish.executor.job_fifo import holding_open
-from aish.executor.tasks import Tasks
+from aish.executor.tasks import Task, Tasks
 from aish.plugins import Plugins
 from aish.ports import Host, Outcome
 from aish.renderer import Renderer
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 _BYTES_READ = 64 * 1024
 _CHARACTERS_TOLD = 800
 _POLL_SECONDS = 0.05
+_MOMENT_SECONDS = 0.5
 
 Finish = Callable[[int | None], None]  # tells the gate of a command's status, or that it never started
 
@@ -51,6 +52,9 @@ class Background:
             raise AishError(f"cannot start a task: {error.strerror}", "run it in the foreground") from error
         self._running[task.number] = action, finish
         self.renderer.notice(f"task {task.number} started, with its output in {task.log}")
+        await self._wait_for([task], _MOMENT_SECONDS)
+        if task.status is not None:  # a small model sends even `mkdir` here, and would then spend a turn on waiting
+            return f"It ran as task {task.number}, and has ended."
         return f"Started as task {task.number}. You will be told when it ends."
 
     def report(self, number: int) -> tuple[str, str]:
@@ -63,8 +67,10 @@ class Background:
 
     async def wait(self, number: int | None = None) -> bool:
         """For one task or all, but no longer than a step may take. False if that time ran out."""
-        awaited = self.tasks.all() if number is None else [self.tasks.get(number)]
-        deadline = time.monotonic() + self.longest_wait
+        return await self._wait_for(self.tasks.all() if number is None else [self.tasks.get(number)], self.longest_wait)
+
+    async def _wait_for(self, awaited: list[Task], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
         try:
             while (running := [task for task in awaited if task.status is None]) and time.monotonic() < deadline:
                 self.renderer.status(f"waiting: {running[0].describe()}")
@@ -88,11 +94,14 @@ class Background:
             self.tell_model(as_data(f"Background {task.describe()}", told))
         return [task.describe() for task in finished]
 
-    async def announce(self) -> None:
+    async def announce(self) -> list[Outcome]:
+        """Gives those of the tasks that have ended."""
         for line in self.collect():
             self.renderer.notice(line)
+        ended = list(self._ended)
         while self._ended:
             await self.plugins.advice(self._ended.pop(0))
+        return ended
 
     async def close(self) -> None:
         try:

@@ -13,7 +13,7 @@ def _spec(name: str, description: str, /, **types: str) -> ToolSpec:
 
 
 RUN_COMMAND = _spec(
-    ports.RUN_COMMAND, "Run bash. Put a long job in the background.", command="string", background="boolean?"
+    ports.RUN_COMMAND, "Run bash. Set background only for a job of minutes.", command="string", background="boolean?"
 )
 READ_FILE = _spec("read_file", "Read a text file.", path="string", from_line="integer?")
 WRITE_FILE = _spec("write_file", "Create or replace a file.", path="string", content="string")

@@ -180,6 +180,33 @@ def test_a_goal_whose_last_step_failed_is_not_reported_as_done(sit, step, status
     assert shell.do("look") == status and ("last step failed" in shell.screen) == bool(status)
 
 
+@pytest.mark.parametrize(
+    "step", [tool_call("shred", {}), tool_call("edit_file", {"path": "a", "old": "b", "new": "c"})]
+)
+def test_nor_is_one_whose_last_tool_failed(sit, step):
+    shell = sit(step, "Done.", config=FREE)
+    assert shell.do("look") == 1 and "last step failed" in shell.screen
+
+
+@pytest.mark.parametrize("status", [0, 3])
+def test_a_last_step_in_the_background_counts_once_it_has_ended(sit, status):
+    waiting = tool_call("check_task", {"number": 1, "wait": True})
+    shell = sit(run(f"exit {status}", background=True), waiting, waiting, "Done.", config=FREE)
+    assert shell.do("build", "run") == bool(status) and ("failed with status 3" in shell.screen) == bool(status)
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+def test_with_native_calls_only_llama_cpp_is_shown_worked_goals_and_prompted(sit, is_local):
+    shell = sit(run("echo a"), "Done.", server={"llama_cpp": is_local, "tools": True}, config=FREE)
+    assert shell.do("greet") == 0 and shell.sent[-1]["role"] == "tool"
+    assert (sum("tool_calls" in said for said in shell.sent) > 1) == is_local
+    assert ("Next step" in shell.sent[-1]["content"]) == is_local
+
+
+def test_a_model_that_gives_up_has_not_reached_the_goal(sit):
+    assert sit("Sorry, there is no such file.", server=PLAIN).do("look") == 1
+
+
 def test_a_slow_server_still_gets_the_whole_of_a_short_traceback(sit):
     lines = [f'  File "/srv/shop/module{number}.py", line {number}, in check_{number}' for number in range(16)]
     shell = sit(run("cat trace; false"), "Done.", config=FREE)

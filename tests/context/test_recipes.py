@@ -28,7 +28,7 @@ FINDS = {
         "pump or valve in the engine log on 1 june",
         "pump rpm in the engine log",
     ],
-    "text": ["set the port in helm.conf to 9", "port in helm.conf and spare.txt"],
+    "text": ["set the port in helm.conf to 9", "port in helm.conf and spare.txt", "set tmp/scrap to y"],
     "file": ["rename spare.txt to new.txt", "spare.txt and helm.conf", "hail.sh"],
     "packed": ["pump in old.log.gz"],
     "tar": ["spare in box.tar"],

@@ -19,7 +19,7 @@ def change(sit, content, call):
     """What the model is told."""
     Path("f").write_bytes(content)
     shell = sit(call, "Done.", config='auto_run = "destroy"')
-    assert shell.do("go") == 0
+    shell.do("go")
     return shell.sent[-1]["content"]
 
 

@@ -68,7 +68,7 @@ def test_an_edit_is_shown_as_a_diff_keeps_the_style_and_can_be_undone(sit, befor
 def test_a_bad_call_changes_nothing_and_the_model_hears_why(sit, call, complaint):
     Path("f").write_text("a b a")
     shell = sit(call, "Done.", config=FREE)
-    assert shell.do("go") == 0
+    assert shell.do("go") == 1
     assert complaint in shell.sent[-1]["content"] and Path("f").read_text() == "a b a"
     assert isinstance(json.loads(shell.sent[-2]["tool_calls"][0]["function"]["arguments"]), dict)
 
@@ -161,6 +161,12 @@ def test_a_long_table_from_a_task_keeps_the_heading_that_marks_its_secrets(sit):
     assert output.startswith("user,password,note\n") and "\n[...]\nbob," in output
 
 
+def test_the_model_need_not_wait_for_a_task_that_ends_at_once(sit, monkeypatch):
+    monkeypatch.setattr("aish.tools.background._MOMENT_SECONDS", 60)
+    shell = sit(run("echo $((6 * 7))", background=True), "Done.")
+    assert shell.do("start", "run") == 0 and "has ended" in shell.told and "42" in shell.sent[-1]["content"]
+
+
 def test_a_task_can_be_stopped(sit):
     shell = sit(run("sleep 600", background=True), "Started.")
     shell.do("start", "run")
@@ -181,7 +187,7 @@ def test_a_tool_may_be_called_without_its_servers_name(sit, names, rules, told):
     adding = "".join(f"    aish.add_tool(Tool(name={n!r}, description='', call=lambda _: 'from {n}'))\n" for n in names)
     config = f"{FREE}{rules}\nfrom aish.api import Tool\ndef setup(aish):\n{adding}"
     shell = sit(tool_call("add", {}), "Done.", config=config)
-    assert shell.do("go") == 0 and told in shell.sent[-1]["content"]
+    assert shell.do("go") == (told == "not available") and told in shell.sent[-1]["content"]
 
 
 @pytest.mark.parametrize(

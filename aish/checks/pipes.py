@@ -21,6 +21,10 @@ def _complaints(launch: Launch) -> Iterator[str]:
     runners = launch.invocation.given(*RUNNERS) if command.program == "find" else ()
     if not all(runner.is_understood and command_of(runner) for runner in runners):
         yield "find's -exec must end with \\; or with {} +"
+    names = [option.name for option in launch.invocation.options] if command.program == "find" else []
+    actions = [name for name in names if name in (*RUNNERS, "-delete")]
+    if "-o" in names and len(actions) == 1 and not {"(", "-prune", "-print"} & set(names) and names[-1] in actions:
+        yield f"without parentheses, find's {actions[0]} applies only to what follows the last -o"
 
 
 def _may_prompt_or_read(launch: Launch) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Set
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ BANK = Path(__file__).with_suffix(".tsv")
 _UNASKED_WEIGHT = 0.3  # against an example, for each of its words that the request lacks
 _UNASKED_ACTION_WEIGHT = 1.2  # and more if it does something that the request does not ask for
 _ACTIONS = "count delete create replace copy move rename extract compress change set sort add convert"
-_VAGUE = "system only contents where name"  # never enough by themselves to bring an example in
+_VAGUE = "system only contents where name format configured available"  # never enough to bring an example in
 _NAMED_PROGRAM = 3.0  # for an example of a program that the request names
 _LEAST_FIT = 1.5
 _ALSO_ENGLISH = ("file", "find", "last", "make", "time", "which", "who", "tree", "type", "history", "for", "id", "sort")
@@ -26,8 +27,7 @@ class Example(NamedTuple):
 
 def nearest_examples(request: str, covered: Set[str] = frozenset()) -> Iterator[Example]:
     """The best first, then each that bears on a word that the ones before, or `covered`, left out."""
-    rows = (line.split("\t") for line in BANK.read_text(encoding="utf-8").splitlines() if "\t" in line)
-    bank = {Example(wording, command): frozenset(known.split()) for wording, command, known in rows}
+    bank = _bank()
     frequency = Counter(term for known in bank.values() for term in known)
     rarity = {term: math.log(1 + len(bank) / seen) for term, seen in frequency.items()}
     wanted, actions, vague = terms(request), terms(_ACTIONS), terms(_VAGUE)
@@ -48,3 +48,16 @@ def nearest_examples(request: str, covered: Set[str] = frozenset()) -> Iterator[
             return
         yield best
         covered |= bank[best]
+
+
+def same_example(request: str) -> Example | None:
+    """One that differs from the request only in words that mean nothing, if neither has a name or a number."""
+    idle, wanted = terms("system"), terms(request)
+    alike = (example for example, known in _bank().items() if known - idle == wanted - idle)
+    return None if any(term.startswith("_") for term in wanted) else next(alike, None)
+
+
+@cache
+def _bank() -> dict[Example, frozenset[str]]:
+    rows = (line.split("\t") for line in BANK.read_text(encoding="utf-8").splitlines() if "\t" in line)
+    return {Example(wording, command): frozenset(known.split()) for wording, command, known in rows}

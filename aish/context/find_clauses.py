@@ -11,7 +11,7 @@ _SUFFIXES = "bak c cpp css csv go html java jpg js json log mp3 orig pdf php png
 _EXTENSIONS = {"text": "txt", "python": "py", "markdown": "md", "javascript": "js", "shell": "sh", "header": "h"}
 _EXTENSIONS |= {suffix: suffix for suffix in _SUFFIXES.split()}
 _QUOTED = r"""(?:"[^"]+"|'[^']+'|`[^`]+`)"""
-_NAME = rf"(?P<name>{_QUOTED}|(?!PLACE)[\w.*+-]*[\w*])"
+_NAME = rf"(?P<name>{_QUOTED}|(?!PLACE|(?:in|under|and)\b)[\w.*+-]*[\w*])"
 _NAME_CLAUSES = (
     (rf"\bnames? (?:contain|includ)\w* (?:the \w+ )?{_NAME}", "*{}*"),
     (rf"(?:\bcontain\w* )?(?:the \w+ )?{_NAME} in (?:the|their|its) (?:file ?)?names?", "*{}*"),
@@ -34,7 +34,8 @@ _AGE = (
     rf"(?P<unit>(?a:{'|'.join(_MINUTES)}))(?:ute)?s?\b(?: ago| old)?"
 )
 _SIZE = (
-    r"\b(?:(?P<above>larger|bigger|greater|more|over|above|exceed\w*|at least)|smaller|less|under|below|at most)"
+    r"\b(?:(?:ha(?:ve|ving)|with|of) (?:a )?size )?"
+    r"(?:(?P<above>larger|bigger|greater|more|over|above|exceed\w*|at least)|smaller|less|under|below|at most)"
     r"(?: than)? (?P<count>\d+) ?(?:(?P<unit>[kmg])(?:i?b?|(?:ilo|ega|iga)bytes?)|b|bytes?)\b(?: in size)?"
 )
 _PLAIN = {

@@ -20,7 +20,11 @@ def recipe_line(wording: str, command: str) -> str:
 # A small model learns more from these than from any rule: to keep it simple, to copy a recipe or adapt it, to edit the
 # last command, and to answer in words. Shown a recipe in a turn of its own, it would take pains to answer otherwise.
 _DEMONSTRATIONS = (
-    ("which directory am I in", "CMD: pwd"),
+    (
+        f"Directory: /home/me/app\n\n{recipe_line('print the kernel release', 'uname -r')}\n\nshow which kernel runs",
+        "CMD: uname -r",
+    ),
+    (f"Directory: /\n\n{recipe_line('list the loaded modules', 'lsmod')}\n\nlist the block devices", "CMD: lsblk"),
     ("write a one-line note that the backup is done", "The backup has finished."),
     (f"{recipe_line('', 'find lib -xtype l')}\n\nany dangling links in lib?", "CMD: find lib -xtype l"),
     (
@@ -50,6 +54,11 @@ _DEMONSTRATIONS = (
     (
         f"{recipe_line('pack lib into out.tar.xz', 'tar -cJf out.tar.xz lib')}\n\nmake lib.txz from lib",
         "CMD: tar -cJf lib.txz lib",
+    ),
+    (
+        recipe_line("the checksum of these files", "find lib -type f -exec md5sum {} +")
+        + "\n\nwork out a hash for every file that lib holds, and display the results",
+        "CMD: find lib -type f -exec md5sum {} +",
     ),
     ("what is a symlink?", "A small file that points to another path. Opening it opens its target."),
 )

@@ -66,6 +66,8 @@ def search_slots(request: str, folder: Slot, paths: Sequence[str], stated: Mappi
     slots = {"find": Slot(command, words), "print": Slot(" -print" * bool(content))}
     if tests or content:
         slots["some"] = slots["find"]
+    if "-name '*.gz'" in tests:
+        slots["gzipped"] = Slot("gzipped")
     if tests and re.search(_JUNK, " ".join(tests)):
         slots["junk"] = slots["find"]
     return slots | {

@@ -129,6 +129,9 @@ class _Finder:
     async def find_files(self, last_command: str) -> None:
         found, request = self.found, self._request
         links = await self._links()
+        if (text := found.stated.get("text")) and text.text.rstrip("/") in [it.rstrip("/") for it in found.spelt]:
+            unquoted = re.sub(rf"""["'“]({re.escape(text.text)})["'”]""", r"\1", request)  # it is no text to look for
+            found.stated = stated_in(unquoted)
         for path in await self._existing(last_command, is_command=True):
             links.setdefault(path, Link())
         links = dict(sorted(list(links.items())[:_MOST_PATHS], key=lambda it: self._position(" ".join(it[1].words))))
@@ -229,6 +232,7 @@ class _Finder:
     async def _existing(self, text: str, *, is_command: bool = False) -> list[str]:
         """The paths in the text that exist as they are written, also outside the project."""
         names = [mention.text for mention in mentions_in(text) if mention.kind in ("file", "folder", "text")]
+        names += re.findall(r"\b(?:the |entire )([\w.-]+) (?:directory|folder)\b", text) * (not self._paths)
         names += [word for word in text.split()[1:] if is_command and {word, f"{word}/"} & set(self._paths)]
         kinds = {
             re.sub(r"^\./(?=.)", "", name.rstrip("/")): await self._host.file_kind(self._full(name))

@@ -15,7 +15,7 @@ can could currently did display do does entire ever every exist everything file 
 here i id im in inside into is it its ive just kindly let lets like list look looks me mine my named need now of ok
 okay on one ones our out please pls print project repo repository right see show so some still tell that thats the
 their them there these this those to u up us use using want was we were what whats which whole whose with would
-you"""
+you calculate compute residing"""
 FILLER = frozenset(map(stem, _FILLER.split()))
 # These are in requests and in names alike, and mean nothing by it.
 _COMMON_WORDS = """a all an and as at be by day days dir do file files folder for from get in index is it keep last

@@ -179,3 +179,11 @@ WORDS = "ls find git tar sh cd cat sudo xargs -exec -c -x -- {} \\; | && < > $A 
 def test_any_command_gets_a_verdict(command, request_):
     checks = checked(command, request_)
     assert checks.complaints or "syntax" in checks.made
+
+
+@pytest.mark.parametrize(
+    ("tests", "is_wrong"),
+    [("-name a -o -name b", True), (r"\( -name a -o -name b \)", False), ("-name a -prune -o -name b", False)],
+)
+def test_an_action_of_find_after_alternatives_needs_parentheses(tests, is_wrong):
+    assert ("without parentheses" in str(checked(f"find . {tests} -exec ls {{}} +").complaints)) == is_wrong

@@ -146,6 +146,25 @@ def test_no_follow_up_destroys_what_it_did_not_mean(ship, last, request_):
     assert not [word for word in ("-delete", "DELETE", "sed -i", "rm ") if word in recipes]
 
 
+@pytest.mark.parametrize(
+    ("request_", "recipes"),
+    [
+        ("how much disk space is free on this machine", ("df -h",)),
+        ("print the load averages", ("cat /proc/loadavg",)),
+        ("show the disk space that is not free", ()),
+        ("wait for 7 seconds", ()),
+        ("add the user docker to the group deploy", ()),
+    ],
+)
+def test_a_worked_example_is_exact_only_if_it_says_just_the_same(ship, request_, recipes):
+    grounding = grounded(ship, request_)
+    assert grounding.recipes * grounding.is_exact == recipes
+
+
+def test_a_path_in_quotes_is_not_searched_for(ship):
+    assert "grep" not in grounded(ship, f'search the files below "{ship}/charts" by age').notes
+
+
 def test_a_request_that_stands_alone_edits_nothing(ship):
     def edits(request):
         return asyncio.run(edits_last(request, "git log", BatchHost(), Facts(cwd=str(ship))))

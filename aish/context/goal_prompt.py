@@ -37,8 +37,10 @@ _DEMONSTRATIONS = (
     ),
 )
 GIVING_UP = "Sorry"
-# Where there are no native tools. Left free, a small model makes up a result, before its step or after it.
-STEP_GRAMMAR = rf'root ::= ("CMD:" | "TOOL:" | "Done" | "{GIVING_UP}") [^\x00]*'
+# Where there are no native tools. Left free, a small model makes up a result, or talks of the steps to come. So a
+# command ends with its line, unless that plainly goes on.
+STEP_GRAMMAR = rf"""root ::= "CMD:" [^\n]+ "\n"? "\n"? | (going-on | "TOOL:" | "Done" | "{GIVING_UP}") [^\x00]*
+going-on ::= "CMD:" [^\n]* ("<<" | ("\\" | " do" | " then" | "{{" | "|" | "&&") "\n")"""
 MADE_UP_RESULT = "\nResult (data,"
 _LEAST_CONTEXT = 3072  # tokens; a smaller one is better spent on the goal
 

@@ -23,6 +23,7 @@ printf '%s\n' '{"job": "a", "n": 1}' '{"job": "b", "n": 2}' >jobs.jsonl
 echo '{"scripts": {"lint": "true"}}' >package.json
 printf 'STAGE ?= dev\ndeploy:\n\t@echo $(STAGE)\nprune-cache:\n\t@echo\ndb-reset:\n\t@echo\n' >Makefile
 printf 'ship:\n\t@test "$(TO)" || { echo TO is not set; exit 1; }\n' >>Makefile
+printf 'copy:\n\tcp users out/users\n' >>Makefile
 printf 'tow:\n\t@echo no tug, try TUG=small; exit 1\n' >>Makefile; ln -s 'user guide.md' docs/latest
 printf '#!/bin/sh\necho "a b"\n' >docs/ping-all
 tar -czf docs.tgz docs
@@ -59,6 +60,7 @@ FAILURES = r"""
 git tag 'third pass'                            => git tag third-pass
 git tag --remove v1.0                           => git tag -d v1.0
 cut -d: users 2                                 => cut -d: -f 2 users
+make copy                                       => mkdir -p out && make copy
 make tow                                        => make tow TUG=small
 ln -s team-notes.md docs/latest                 => ln -f -s team-notes.md docs/latest
 git log -author=t                               => git log --author=t

@@ -89,12 +89,85 @@ GOALS = (
     ),
 )
 
+# These were written after the prompt and the recipes had been tuned on those above.
+FRESH = (
+    Goal(
+        "untrack",
+        "git init -q; echo KEY=1 > .env; echo hi > app.txt; git add .; git commit -qm start",
+        "i committed .env by accident. stop tracking it but keep the file, have git ignore it, and commit that",
+        "grep -qx KEY=1 .env && git check-ignore -q .env && git cat-file -e HEAD:app.txt"
+        " && ! git cat-file -e HEAD:.env 2> /dev/null",
+    ),
+    Goal(
+        "merge",
+        "git init -q; echo hi > app.txt; git add .; git commit -qm start; git checkout -qb fix-login;"
+        " echo fixed > login.txt; git add .; git commit -qm fix",
+        "merge fix-login into main and then delete the branch",
+        "git show main:login.txt | grep -qx fixed && ! git show-ref -q --verify refs/heads/fix-login",
+    ),
+    Goal(
+        "json",
+        """echo '{"name": "shop", "debug": true, "workers": 2}' > settings.json""",
+        "in settings.json turn debug off and set workers to 4, then check it's still valid json",
+        """jq -c '[.name, .debug, .workers]' settings.json | grep -qxF '["shop",false,4]'""",
+    ),
+    Goal(
+        "visitor",
+        "printf '10.0.0.%s GET /\\n' 4 7 9 7 4 7 2 > access.log; echo 10.0.0.99 > blocklist.txt",
+        "find the ip with the most requests in access.log and add it to blocklist.txt",
+        "test $(grep -c . blocklist.txt) = 2 && grep -qxF 10.0.0.99 blocklist.txt"
+        " && grep -qx ' *10.0.0.7 *' blocklist.txt",
+    ),
+    Goal(
+        "permissions",
+        "mkdir keys; echo a > keys/web.pem; echo b > keys/db.pem; chmod 755 keys; chmod 644 keys/*",
+        "lock down the keys folder: only i should be able to enter it, and the files in it should be 600",
+        "test $(stat -c %a keys) = 700 -a $(stat -c %a keys/web.pem) = 600 -a $(stat -c %a keys/db.pem) = 600",
+    ),
+    Goal(
+        "rename",
+        "mkdir photos; echo a > photos/cat.jpeg; echo b > photos/dog.jpeg; touch photos/logo.png",
+        "rename the .jpeg files in photos to .jpg, then save a list of everything in that folder to index.txt",
+        "grep -qx a photos/cat.jpg && grep -qx b photos/dog.jpg && ! ls photos | grep -q jpeg"
+        " && test $(find . -name index.txt -exec cat {} + | grep -oE 'cat.jpg|dog.jpg|logo.png' | sort -u | wc -l) = 3",
+    ),
+    Goal(
+        "rotate",
+        "printf 'started\\nstopped\\n' > server.log",
+        "rotate server.log: keep what's in it as server.log.1.gz and leave an empty server.log behind",
+        "gzip -dc server.log.1.gz | grep -qx stopped && test -f server.log && ! grep -q . server.log",
+    ),
+    Goal(
+        "hostname",
+        "mkdir -p conf/jobs; echo db=alpha.lan > conf/web.conf; echo target=alpha.lan:5432 > conf/jobs/sync.conf;"
+        " echo relay=mail.lan > conf/mail.conf",
+        "alpha.lan is now called beta.lan. find the files under conf that still use the old name and update them",
+        "grep -qx db=beta.lan conf/web.conf && grep -qx target=beta.lan:5432 conf/jobs/sync.conf"
+        " && grep -qx relay=mail.lan conf/mail.conf",
+    ),
+    Goal(
+        "symlink",
+        "mkdir -p releases/v1 releases/v2; echo old > releases/v1/app; echo new > releases/v2/app;"
+        " ln -s releases/v1 current",
+        "point the current symlink at releases/v2 and get rid of the release it pointed to before",
+        "test -L current -a current -ef releases/v2 -a ! -e releases/v1 && grep -qx new current/app",
+    ),
+    Goal(
+        "total",
+        "printf 'item,cost\\ntrain,40\\nhotel,125\\nlunch,18\\n' > expenses.csv; gzip expenses.csv",
+        "unpack expenses.csv.gz, add up the cost column and put the sum in total.txt",
+        "grep -qw 183 total.txt",
+    ),
+)
+
+ALL_GOALS = GOALS + FRESH
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("server", type=Path)
     parser.add_argument("model", type=Path)
-    parser.add_argument("--only", nargs="+", choices=[goal.name for goal in GOALS])
+    parser.add_argument("--only", nargs="+", choices=[goal.name for goal in ALL_GOALS])
     parser.add_argument("--native", action="store_true")
     parser.add_argument("--jailed", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -109,7 +182,7 @@ def main() -> None:
     serve += ["--chat-template-file", Path(__file__).with_name("tool-calls.jinja")] * options.native
     with subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
-            reached = [attempt(goal) for goal in GOALS if not options.only or goal.name in options.only]
+            reached = [attempt(goal) for goal in ALL_GOALS if not options.only or goal.name in options.only]
         finally:
             process.kill()
     print(f"{sum(reached)} of {len(reached)} goals reached, with the model saying so")

@@ -33,7 +33,7 @@ _WANTS_A_CHANGE = re.compile(
 _ONLY_ASKS = re.compile(
     r"(?i)(which|what|who|when|where|how (many|much|big|long)|is|are|any|show|list|print|count|display)\b"
 )
-_ALSO_ORDERS = rf"\b(and|then) (also )?({_DELETING}|{_EDITING}|sav|writ|stor|cop|creat|run|pack|zip|gzip|tar|compress)"
+_MAY_WRITE = r">|\b(how (to|do)|sav|writ|stor|cop|creat|archiv|extract|dump|(un|g)?(zip|pack|tar)|compress|file \S+\.)"
 _SCRATCH = ("/tmp", "/var/tmp", "/dev")
 
 
@@ -41,7 +41,7 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
     """A plain doubt, or "". What the last command did counts as asked for, since the request goes on from it."""
     rating, last = rate(command, facts), rate(last_command or "true", facts)
     asked = f"{request} {last_command}".lower()
-    is_question = _ONLY_ASKS.match(request) and not re.search(_ALSO_ORDERS, asked)
+    is_question = _ONLY_ASKS.match(request) and not re.search(r"\b(and|then)\b", asked)
     orders = last_command if is_question else asked  # "which were deleted" orders nothing
     may_delete = bool(re.search(_DELETING, orders)) or last.level >= Level.DESTROY
     deleted = _paths(rating, "deletes")
@@ -55,12 +55,8 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
         return f"you did not ask for this: {rating.reasons[0]}"
     written = [path for path in _paths(rating) if path.startswith("/")]
     changed = [path for path in written if not any(is_within(path, folder) for folder in _SCRATCH)]
-    if (
-        changed
-        and is_question
-        and not last_command
-        and not re.search(r">|\b(to|into|in) (a (new )?file|\S+\.\w)", asked)
-    ):
+    may_write = last_command or re.search(rf"{_MAY_WRITE}|\b({_DELETING}|{_EDITING}|(to|into|as|in) \S+\.\w)", asked)
+    if changed and _ONLY_ASKS.match(request) and not may_write:
         return f"it changes {paths_in_words(changed, facts.cwd)}, and you only asked to see something"
     outside = [path for path in written if not any(is_within(path, folder) for folder in (facts.cwd, *_SCRATCH))]
     outside = [path for path in outside if not is_within(posixpath.dirname(facts.cwd), path) or path in deleted]

@@ -27,13 +27,14 @@ from aish.renderer import Renderer
 from aish.store.sessions import new_id
 from aish.tools.background import Background
 from aish.tools.registry import Registry
-from aish.tools.specs import CHECK_TASK
+from aish.tools.specs import CHECK_TASK, READ_FILE, READ_MANUAL
 from aish.tools.toolbox import Toolbox, ToolRequest
 
 _SAME_STEP_AND_RESULT = 3
 _SAME_STEP = 8  # a step that prints the time never has the same result
 _LONGEST_CYCLE = 4
 _ANSWER_BY_STATUS = ("grep", "zgrep", "rg", "pgrep", "diff", "cmp", "test", "[", "[[", "which")
+_ONLY_LOOK = (CHECK_TASK.name, READ_FILE.name, READ_MANUAL.name)
 _RESULT_SECONDS = 30  # that the server may spend reading one result
 _CUT_OFF = "Your reply was cut off, so nothing was run. Give one short step."
 _NOT_READ = {
@@ -123,8 +124,8 @@ class Loop:
             if turn.goal and not results and turn.failure:
                 cause = f"the model has stopped, but its last step {turn.failure}"
                 raise AishError(cause, "the goal may not be reached; check before you rely on it")
-            if turn.goal and not results and proposal.reply.text.startswith(GIVING_UP):
-                return FAILED
+            if turn.goal and not results and re.match(rf"{GIVING_UP}(?! for| about)", proposal.reply.text):
+                raise AishError("the model has given up", "say more exactly what you want, or try a larger model")
             if not results or not (turn.goal or any(request.name != RUN_COMMAND for request in requests)):
                 return 0
             steps.append((tuple(request.name + request.arguments for request in requests), tuple(results)))
@@ -135,8 +136,9 @@ class Loop:
         raise AishError(f"stopped after {self.max_turns} turns", "raise max_turns if that is too few")
 
     async def _add_news(self, turn: Turn) -> None:
-        if (ended := await self.background.announce()) and turn.awaits_task:
-            turn.failure = _failure_of(ended[-1])
+        await self.background.announce()
+        if turn.awaits_task and self.background.last_outcome:
+            turn.failure = _failure_of(self.background.last_outcome)
         cwd = (await self.facts()).cwd
         for advice in await self.plugins.advice(Question(turn.text, cwd, turn.goal is not None)):
             self.conversation.add("tool", advice)
@@ -173,13 +175,14 @@ class Loop:
             return told
         except AishError as error:
             self.renderer.error(str(error))
-            turn.failure, turn.awaits_task = "failed", False
+            if request.name not in _ONLY_LOOK:  # a read that fails may be the proof that a file is gone
+                turn.failure, turn.awaits_task = "failed", False
             return self._tell(request, _prompted(f"{request.name} failed: {error}.", turn))
         status = result.outcome.status if result.outcome else 0
         turn.outcome, turn.has_failed = result.outcome or turn.outcome, status != 0
         told = self._tell(request, _prompted(result.text, turn))
-        if request.name != CHECK_TASK.name:  # which only looks at an earlier step
-            turn.failure = _failure_of(result.outcome) if result.outcome else ""
+        turn.failure = _failure_of(result.outcome) if result.outcome else ""
+        if request.name not in _ONLY_LOOK:
             turn.awaits_task = request.name == RUN_COMMAND and not result.outcome
         if status == INTERRUPTED:
             raise Refused("stopped", "the user interrupted it")

@@ -131,9 +131,7 @@ class Responder:
 
         facts, commands = await self.facts(), []
         for command, checks in proposal.commands:
-            is_ordered = turn.is_exact and command == turn.recipes[0]  # such a recipe needs its verb in the request
-            may_overreach = checks.is_complete and not is_ordered
-            doubt = overreach(command, turn.text, turn.last_command, facts) if may_overreach else ""
+            doubt = overreach(command, turn.text, turn.last_command, facts) if checks.is_complete else ""
             if command == turn.last_command and not _AGAIN.search(turn.text):
                 doubt = "it is the same command as before"
             commands.append((command, replace(checks, complaints=(*checks.complaints, doubt)) if doubt else checks))

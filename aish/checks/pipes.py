@@ -1,8 +1,11 @@
 """Mistakes in how programs are joined, which bash accepts and the programs do not."""
 
+import re
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from aish.checks.finding import Fault
+from aish.programs.arguments import Option
 from aish.programs.find import RUNNERS, command_of
 from aish.programs.launches import Launch
 
@@ -21,10 +24,17 @@ def _complaints(launch: Launch) -> Iterator[str]:
     runners = launch.invocation.given(*RUNNERS) if command.program == "find" else ()
     if not all(runner.is_understood and command_of(runner) for runner in runners):
         yield "find's -exec must end with \\; or with {} +"
-    names = [option.name for option in launch.invocation.options] if command.program == "find" else []
-    actions = [name for name in names if name in (*RUNNERS, "-delete")]
-    if "-o" in names and len(actions) == 1 and not {"(", "-prune", "-print"} & set(names) and names[-1] in actions:
-        yield f"without parentheses, find's {actions[0]} applies only to what follows the last -o"
+    if command.program == "find" and _lacks_parentheses(options := launch.invocation.options):
+        yield f"without parentheses, find's {options[-1].name} applies only to what follows the last -o"
+
+
+def _lacks_parentheses(options: Sequence[Option]) -> bool:
+    """`-name keep.c -o -name '*.c' -delete` is right as it stands: it spares the first."""
+    names = " ".join(option.name.replace("-iname", "-name") for option in options)
+    if "(" in names or not re.search(rf"-name -o -name ({'|'.join((*RUNNERS, '-delete'))})$", names):
+        return False
+    left, right = ("".join(word.text for word in option.values) for option in (options[-4], options[-2]))
+    return not fnmatchcase(left, right)
 
 
 def _may_prompt_or_read(launch: Launch) -> bool:

@@ -13,6 +13,7 @@ _MOST_LINES, _MOST_GLIMPSED = 2000, 500
 _MOST_MASKED = 30_000  # characters
 _SETTING = re.compile(r"""(\s*)(?:export )?([A-Za-z_][\w.-]*)(\s*[=:]\s*|\s+)(["']?)([^\s"';#]+)\4(;?)\s*""")
 _DAYS = ("^[A-Z][a-z]{2} +[0-9]+", "[0-9]{2}/[A-Za-z]{3}/[0-9]{4}", "[0-9]{4}-[0-9]{2}-[0-9]{2}")  # as logs write them
+_VERSION = re.compile(r"v?\d+\.\d[\w.+-]*|\d\d?")  # as VERSION or .nvmrc holds; three digits may be a mode
 _OF_MANY_KEYS = words_of("limit max min size count default enabled level")
 _OPPOSITES = {"yes": "no", "true": "false", "on": "off", "1": "0", "True": "False", "enabled": "disabled"}
 
@@ -38,7 +39,7 @@ def text_slots(
     """They hold only words of the request and names of settings, since any server may be told them."""
     is_a_swap = "swap" in stated and re.match(r"(?i)re(place|name)", request)
     slots = {} if is_a_swap else dict(_settings(request, lines, taken, stated))
-    if len(lines) == 1 and re.fullmatch(r"[\w.+-]+", lines[0]) and "to" in stated:  # as in VERSION or .nvmrc
+    if len(lines) == 1 and "to" in stated and all(map(_VERSION.fullmatch, (lines[0], stated["to"].text))):
         slots["only"] = stated["to"]
     if "swap" in stated and not any(stated["old"].text in line for line in lines):  # "the port", for `listen 80`
         slots["swap"] = Slot("s/abc/xyz/g", is_guess=True)

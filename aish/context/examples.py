@@ -1,6 +1,7 @@
 """The worked examples that are nearest to a request, chosen by the rare words that they share with it."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Set
 from functools import cache
@@ -15,6 +16,7 @@ _UNASKED_WEIGHT = 0.3  # against an example, for each of its words that the requ
 _UNASKED_ACTION_WEIGHT = 1.2  # and more if it does something that the request does not ask for
 _ACTIONS = "count delete create replace copy move rename extract compress change set sort add convert"
 _VAGUE = "system only contents where name format configured available"  # never enough to bring an example in
+_ASKS = re.compile(r"(?i)(show|print|list|display|count|what|which|who|how (much|many))\b")
 _NAMED_PROGRAM = 3.0  # for an example of a program that the request names
 _LEAST_FIT = 1.5
 _ALSO_ENGLISH = ("file", "find", "last", "make", "time", "which", "who", "tree", "type", "history", "for", "id", "sort")
@@ -51,10 +53,12 @@ def nearest_examples(request: str, covered: Set[str] = frozenset()) -> Iterator[
 
 
 def same_example(request: str) -> Example | None:
-    """One that differs from the request only in words that mean nothing, if neither has a name or a number."""
-    idle, wanted = terms("system"), terms(request)
-    alike = (example for example, known in _bank().items() if known - idle == wanted - idle)
-    return None if any(term.startswith("_") for term in wanted) else next(alike, None)
+    """One that differs from a question only in words that mean nothing, if neither has a name or a number."""
+    wanted = terms(request)
+    idle = terms("system") if len(wanted - terms("system")) > 1 else frozenset()  # "my id" is not the machine's
+    if any(term.startswith("_") for term in wanted) or " and " in request or not _ASKS.match(request):
+        return None
+    return next((example for example, known in _bank().items() if known - idle == wanted - idle), None)
 
 
 @cache

@@ -32,7 +32,6 @@ def file_things(
     if is_private and shape.kind == "table":  # its heading may be its first secret
         shape = Shape("text")
     wanted, slots = stems_of(request), {"file": Slot(path), "base": Slot(shlex.quote(os.path.basename(path)))}
-    slots["stem"] = Slot(os.path.splitext(path)[0])
     slots |= zip(("z", "unpacker"), map(Slot, _UNPACKERS.get(os.path.splitext(path)[1], ())), strict=False)
     if new := stated.get("new") or stated.get("fresh"):  # a new name alone leaves the file in its folder
         slots["beside"] = new._replace(

@@ -81,7 +81,8 @@ def _swaps(request: str, last: str, known: Mapping[str, Slot], paths: Sequence[s
                 yield Slot(swapped, column.words)
     if "sql" in known and (row := re.fullmatch(r"([\w.]+) = '([^']*)'", known["sql"].text)):
         field = re.escape(known["cond"].text.split()[0])
-        for old in re.findall(rf"""(?:{field}|\b{row[1]}) ?==? ?["'][^"']+""", last)[:1]:
+        tests = re.findall(rf"""(?:{field}|\b{row[1]}) ?==? ?["'][^"']+""", last)
+        for old in tests * (len(tests) == 1 and not re.search(r"(?i)\b(update|delete|del|mv)\b", last)):
             yield Slot(last.replace(old, re.sub(r"""[^"']+$""", row[2], old)), known["sql"].words)
     period, month = period_in(f"in {request.rpartition(' ')[2]}"), r"(?<=\b\d{4}-)\d\d\b"
     if period and period.text.startswith("-") and len(re.findall(month, last)) == 1:

@@ -13,7 +13,7 @@ from aish.context.advice import advice_for
 from aish.context.cleaning import GLIMPSE, clean, defuse
 from aish.context.examples import Example, nearest_examples, same_example
 from aish.context.follow_ups import edit_things
-from aish.context.intent import orders_a_change, wants_command, wants_words
+from aish.context.intent import wants_command, wants_words
 from aish.context.mentions import MAX_CHARACTERS, mentions_in
 from aish.context.prompt import TO_EDIT, TO_FIX, recipe_line
 from aish.context.recipes import Fit, fitting_recipes
@@ -74,8 +74,7 @@ async def grounding_for(request: str, host: Host, facts: Facts, earlier: Earlier
     examples = list(islice(nearest_examples(request, naming), _MOST_EXAMPLES))
     asked = {term for term in terms(request) - naming if not term.startswith("_")}
     shared = len(asked & terms(examples[0].request)) if examples else 0
-    is_plain = not (advice or subjects.is_named or orders_a_change(request))  # in an order, the words' places matter
-    if is_plain and (same := same_example(request)):
+    if not (advice or subjects.is_named) and (same := same_example(request)):
         return Grounding(recipe_line("", same.command), (), (same.command,), is_exact=True)
     if fits and shared + len(subjects.spelt) < fits[0].score:
         return _with_recipe(fits, advice, subjects.notes)

@@ -76,7 +76,7 @@ def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Map
     found += [Condition(column, "~", *period[:2]) for column in _dates(shape)[:1] if period]
     found += _bounds_in_time(request, shape)
     for row in re.finditer(r"(\w+) #?(\d+)\b", request):  # "order 17"
-        if shape.columns and shape.columns[0].lower().endswith("id") and stems_of(row[1]) <= taken:
+        if shape.columns and shape.columns[0].lower().endswith("id") and stems_of(row[1]) <= taken - FILLER:
             found.append(Condition(shape.columns[0], "==", row[2], stems_of(row[2]), is_number=True))
     found.sort(key=lambda condition: -len(condition.words))
     chosen: list[Condition] = []
@@ -112,9 +112,11 @@ def _bounds_in_time(request: str, shape: Shape) -> Iterator[Condition]:
     years = [it for it in shape.columns if _PLAIN_NAME.fullmatch(it) and re.fullmatch(r"\d{4}", _first(shape, it))]
     columns = _dates(shape) + years * (not found[3])
     named = [column for column in columns if column_words(column, stems_of(request))]
-    for column in named[:1] or [it for it in columns if it == "year" or it not in years][:1]:
-        limit = found[2] + found[3] if found[3] else str(int(found[2]) + (word == "after"))
-        sign = "<" if word == "before" else ">" if word == "after" and found[3] else ">="
+    meant = named or [it for it in columns if it == "year" or it not in years]
+    # The next day need not exist, since dates are compared as text.
+    start, last = (found[2] + found[3][:-2], found[3][-2:]) if found[3] else ("", found[2])
+    limit, sign = f"{start}{int(last) + (word == 'after'):02}", "<" if word == "before" else ">="
+    for column in meant[: len(meant) == 1]:
         yield Condition(column, sign, limit, words | column_words(column, stems_of(request)), column in years)
 
 

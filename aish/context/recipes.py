@@ -13,7 +13,7 @@ from aish.context.wording import FILLER, Slot, Wording, phrase_of, stems_of
 _SLOT = re.compile(r"<(\w+)(?:=([^>]*))?>")
 # These stand as words of their own. Any other is safe as it stands.
 _QUOTED = frozenset(
-    """file stem another sole array scratch second folder member branch tag target stash name new fresh term word
+    """file ascsv astsv another sole array scratch second folder member branch tag target stash name new fresh term word
     other old skip skipped into called""".split()  # noqa: SIM905
 )
 _ORDER = re.compile(

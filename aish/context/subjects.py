@@ -113,7 +113,8 @@ class _Finder:
             names = await reader(host, cwd)
             named = [name for name in named_among(wanted, names) if words_of(name) <= wanted]
             is_order = bool(named) and (
-                self._position(named[0]) == 0 or bool(re.search(rf"(?i)^(run|(get )?(make|npm) )|\w {kind}$", request))
+                self._position(named[0]) == 0
+                or bool(re.search(rf"(?i)^(run|(get )?(make|npm) )|(with|using) {kind}$", request))
             )
             if names and (is_order or wanted & words_of("makefile target" if kind == "make" else "npm")):
                 self.found.notes.append(f"{title}: {listed(list(dict.fromkeys(named + names)))}")
@@ -143,6 +144,11 @@ class _Finder:
             others = [other for other in files if other != path]
             second = {"second": Slot(others[0], links[others[0]].words)} if others else {}
             shape, is_private = await self._shape(path), bool(_PRIVATE.search(path))
+            for name, separator in (("csv", ","), ("tsv", "\t")):
+                twin = f"{os.path.splitext(path)[0]}.{name}"
+                is_safe = shape.kind == "table" and separator not in "".join(shape.lines)
+                if is_safe and not await self._host.file_kind(self._full(twin)):
+                    second[f"as{name}"] = Slot(twin)
             notes, things = file_things(request, path, shape, links[path].words, found.stated, is_private=is_private)
             if self._has_git and not path.startswith(("/", "~")):
                 things.append(Thing("tracked", _commit_slots(found.stated) | self._tag, links[path].words))

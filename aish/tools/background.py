@@ -36,6 +36,7 @@ class Background:
     renderer: Renderer
     tell_model: Callable[[str], None]
     longest_wait: float
+    last_outcome: Outcome | None = None  # of the task that was started last, once it has ended
     _running: "dict[int, tuple[Action, Finish]]" = field(default_factory=dict)  # the tasks whose end has not been seen
     _ended: list[Outcome] = field(default_factory=list)  # that the hooks have not had
 
@@ -50,7 +51,7 @@ class Background:
         except OSError as error:
             finish(None)
             raise AishError(f"cannot start a task: {error.strerror}", "run it in the foreground") from error
-        self._running[task.number] = action, finish
+        self._running[task.number], self.last_outcome = (action, finish), None
         self.renderer.notice(f"task {task.number} started, with its output in {task.log}")
         await self._wait_for([task], _MOMENT_SECONDS)
         if task.status is not None:  # a small model sends even `mkdir` here, and would then spend a turn on waiting
@@ -90,18 +91,17 @@ class Background:
             except AishError as error:
                 output = error.cause
             self._ended.append(Outcome(action.text, task.status or 0, action.cwd, output.encode()))
+            if task is self.tasks.all()[-1]:
+                self.last_outcome = self._ended[-1]
             told = clip(output, _CHARACTERS_TOLD, self.mask).text
             self.tell_model(as_data(f"Background {task.describe()}", told))
         return [task.describe() for task in finished]
 
-    async def announce(self) -> list[Outcome]:
-        """Gives those of the tasks that have ended."""
+    async def announce(self) -> None:
         for line in self.collect():
             self.renderer.notice(line)
-        ended = list(self._ended)
         while self._ended:
             await self.plugins.advice(self._ended.pop(0))
-        return ended
 
     async def close(self) -> None:
         try:

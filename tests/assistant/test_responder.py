@@ -183,13 +183,6 @@ def test_llama_cpp_is_held_to_an_exact_recipe(llama_cpp, grammar):
     assert (request.grammar, request.prefill) == (grammar, "")
 
 
-@pytest.mark.parametrize("is_exact", [True, False])
-def test_an_exact_recipe_is_what_was_asked_for_whatever_its_verb(is_exact):
-    command = "rm -rf build"
-    proposal, _ = proposed("start afresh", *[f"CMD: {command}"] * 5, recipes=(command,), is_exact=is_exact)
-    assert bool(proposal.complaints) is not is_exact
-
-
 def test_a_loose_recipe_is_tried_only_after_the_model_has_stuck_to_a_bad_command():
     replies = ("CMD: ls -G", "CMD: ls -G", "CMD: ls -S")
     proposal, requests = proposed("list files by size", *replies, llama_cpp=True, recipes=("ls -S",))

@@ -183,7 +183,7 @@ def test_any_command_gets_a_verdict(command, request_):
 
 @pytest.mark.parametrize(
     ("tests", "is_wrong"),
-    [("-name a -o -name b", True), (r"\( -name a -o -name b \)", False), ("-name a -prune -o -name b", False)],
+    [("-name a -o -name b", True), (r"\( -name a -o -name b \)", False), ("-name a.c -o -name '*.c'", False)],
 )
 def test_an_action_of_find_after_alternatives_needs_parentheses(tests, is_wrong):
     assert ("without parentheses" in str(checked(f"find . {tests} -exec ls {{}} +").complaints)) == is_wrong

@@ -22,6 +22,8 @@ FILES = {
     "charts/Baltic.map": "ice\n",
     "charts/drafts/Fjord.map": "deep\n",
     "tmp/scrap": "x",
+    "etc/mark": "1.0\n",
+    "hold/stores.tsv": "name\tkegs\nale\t3\n",
     "hail.sh": "echo ahoy\n",
     "issues/gazette-1.9.0.txt": "old news\n",
     "issues/gazette-1.10.0.txt": "fresh news\n",

@@ -7,6 +7,7 @@ from functools import cache
 
 import pytest
 
+from aish.assistant.doubts import overreach
 from aish.context.follow_ups import edit_things
 from aish.context.recipes import all_recipes, filled, slots_for
 from aish.context.subjects import subjects_of
@@ -18,7 +19,7 @@ from tests.trees import bash, git, picture
 
 # For each kind of thing, requests that find one. A recipe takes the first that fills its slots.
 FINDS = {
-    "table": ["the name and age of the aft crew", "pay by name in deck.csv"],
+    "table": ["the name and age of the aft crew", "pay by name in deck.csv", "stores.tsv"],
     "weblog": ["the ip and bytes of 403s in the harbour log on 1 june"],
     "records": ["item and tons of the cargo for cork", "signals"],
     "object": ["the mast in rigging.json", "set the height in rigging.json to 9"],
@@ -28,7 +29,7 @@ FINDS = {
         "pump or valve in the engine log on 1 june",
         "pump rpm in the engine log",
     ],
-    "text": ["set the port in helm.conf to 9", "port in helm.conf and spare.txt", "set tmp/scrap to y"],
+    "text": ["set the port in helm.conf to 9", "port in helm.conf and spare.txt", "set etc/mark to 2.0"],
     "file": ["rename spare.txt to new.txt", "spare.txt and helm.conf", "hail.sh"],
     "packed": ["pump in old.log.gz"],
     "tar": ["spare in box.tar"],
@@ -152,12 +153,16 @@ def test_every_recipe_runs_and_changes_files_only_if_it_is_marked(ship, describe
     kind, stated = recipe.kinds[0], {name: Slot(text) for name, text in STATED.items()}
     stated["new"] = Slot(next(iter(re.findall(r"<new=(.*?)>", recipe.command)), "new.out"))
     choices = (slots_for(recipe, stated | dict(it.slots)) for it in things_for(kind, described) if it.kind == kind)
-    command = filled(recipe.command, next(slots for slots in choices if slots is not None))
+    slots = next(slots for slots in choices if slots is not None)
+    command = filled(recipe.command, slots)
     need(*{"jq", "sqlite3", "zip", "unzip", "make", "column", "rsync"}.intersection(command.split()))
     if kind == "npm" and not shutil.which("npm"):
         pytest.skip("npm is not installed")
     # "do it" orders what the last command only showed, and one that packs is packed again.
     changes = "!" in recipe.mark or "do it" in recipe.wording or command.startswith(("tar --exclude", "zip"))
+    if not kind.startswith("after "):
+        request = filled(recipe.wording, slots, quotes=False)
+        assert not overreach(command, request, "", Facts(cwd=str(ship))), request
     preparations = [lines for words, lines in BEFORE.items() if re.search(words, command)]
     if changes or preparations:
         ship = shutil.copytree(ship.parent, tmp_path / "sea", symlinks=True) / "ship"

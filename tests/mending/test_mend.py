@@ -127,7 +127,7 @@ def test_a_failure_with_no_sure_cure_gets_none(project, typed):
         ("diff main.c access.log", "diff src/main.c logs/access.log"),
         ("git log -1 -- main.c", "git log -1 -- src/main.c"),
         ("make biuld", "make build"),
-        ("find . -name a -o -name '*.b' -exec ls {} +", r"find . \( -name a -o -name '*.b' \) -exec ls {} +"),
+        ("find . -name '*.a' -o -name '*.b' -exec ls {} +", r"find . \( -name '*.a' -o -name '*.b' \) -exec ls {} +"),
         ("tar -xf old.tar.bz2 -C out", "mkdir -p out && tar -xf old.tar.bz2 -C out"),
         *(
             (right, None)

@@ -68,7 +68,7 @@ def test_an_edit_is_shown_as_a_diff_keeps_the_style_and_can_be_undone(sit, befor
 def test_a_bad_call_changes_nothing_and_the_model_hears_why(sit, call, complaint):
     Path("f").write_text("a b a")
     shell = sit(call, "Done.", config=FREE)
-    assert shell.do("go") == 1
+    assert shell.do("go") == (complaint != "Not a regular file")  # a read is no step
     assert complaint in shell.sent[-1]["content"] and Path("f").read_text() == "a b a"
     assert isinstance(json.loads(shell.sent[-2]["tool_calls"][0]["function"]["arguments"]), dict)
 

@@ -20,7 +20,7 @@ _EDITING = (
     r"chang|replac|renam|convert|strip|trim|fix|correct|updat|upgrad|set\b|bump|edit|rewrit|overwrit|switch|turn|"
     r"append|insert|comment|format|mov[ei]|restor|revert|undo|squash|amend|rebas|reword|roll|sync|kill|stop|end\b|"
     r"terminat|restart|reboot|shut|disabl|enabl|force|make|use\b|lower|raise|sort|get back|bring|check ?out|untrack|"
-    r"swap|add|quit|put|uncomment|apply|increas|decreas|mark|in place|do it"
+    r"swap|add|quit|put|uncomment|apply|increas|decreas|mark|in place|do it|should be|take .*out|write|save"
 )
 _ALL_OF_IT = r"\b(everything|all|whole|entire|this (folder|directory|project|repo))\b"
 _ELSEWHERE = (
@@ -51,7 +51,10 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
     is_everything = any(is_within(facts.cwd, path.removesuffix("/*")) for path in deleted)
     if is_everything and not re.search(_ALL_OF_IT, asked) and not last_command:
         return "it deletes everything here, and you did not ask for that"
-    if rating.level >= Level.DESTROY and not (may_delete or re.search(rf"\b(?:{_EDITING})", orders)):
+    is_verb_a_column = re.search(rf"(?i)\bset {re.escape(asked.partition(' ')[0])}\w*ed ?=", command)  # "publish them"
+    if rating.level >= Level.DESTROY and not (
+        may_delete or is_verb_a_column or re.search(rf"\b(?:{_EDITING})", orders)
+    ):
         return f"you did not ask for this: {rating.reasons[0]}"
     written = [path for path in _paths(rating) if path.startswith("/")]
     changed = [path for path in written if not any(is_within(path, folder) for folder in _SCRATCH)]

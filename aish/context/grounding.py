@@ -14,8 +14,9 @@ from aish.context.cleaning import GLIMPSE, clean, defuse
 from aish.context.examples import Example, nearest_examples, same_example
 from aish.context.follow_ups import edit_things
 from aish.context.intent import wants_command, wants_words
-from aish.context.mentions import MAX_CHARACTERS, mentions_in
+from aish.context.mentions import MAX_CHARACTERS
 from aish.context.prompt import TO_EDIT, TO_FIX, recipe_line
+from aish.context.real_names import with_real_names
 from aish.context.recipes import Fit, fitting_recipes
 from aish.context.subjects import Subjects, subjects_of
 from aish.context.terms import terms
@@ -30,7 +31,6 @@ _FOLLOW_UP_WORDS = 10
 _ADVICE_CHARACTERS, _GOAL_ADVICE_CHARACTERS = 400, 1200
 _LEAST_FIT, _LEAST_EDIT_FIT = 0.9, 0.6  # of a recipe: about one word, which for an edit may be a guess
 _DATA = ("table", "records", "database")  # their names are everyday words, such as "orders" and "users"
-_MADE_UP_FOLDER = re.compile(r"/srv/\w+")
 
 
 class Grounding(NamedTuple):
@@ -84,7 +84,7 @@ async def grounding_for(request: str, host: Host, facts: Facts, earlier: Earlier
             notes, paths = [], []  # it is an ordinary question about the machine, and a file fits it only by chance
         elif 2 * shared < len(asked) + bool(naming):
             examples = []
-    examples = [_with_real_names(example, paths, request) for example in examples]
+    examples = [with_real_names(example, paths, request) for example in examples]
     return Grounding(_as_text(advice + notes), tuple(reversed(examples)))  # the best last, where it counts most
 
 
@@ -146,25 +146,3 @@ def _with_recipe(fits: Sequence[Fit], advice: list[str], notes: list[str]) -> Gr
 
 def _as_text(lines: Sequence[str]) -> str:
     return defuse(clean("\n".join(lines)))
-
-
-def _with_real_names(example: Example, paths: Sequence[str], request: str) -> Example:
-    """Its made-up names would turn up in the answer, so they give way to those that the request means."""
-    spelt = [mention.text for mention in mentions_in(request) if mention.kind == "folder"]
-    folders = [path.rstrip("/") for path in paths if path.endswith("/")] + spelt
-    files = [path for path in paths if not path.endswith("/")]
-    swaps = dict.fromkeys(_MADE_UP_FOLDER.findall(example.request)[:1], folders[0] if folders else ".")
-    for mention in [mention for mention in mentions_in(example.request) if mention.kind == "file"][:1]:
-        if files and _is_packed(files[0]) == _is_packed(mention.text):
-            swaps[mention.text] = files[0]
-    wording, command = example
-    for old, new in swaps.items():
-        whole = rf"(?<![\w/.'\"-]){re.escape(old)}(?![\w.'\"-])"
-        if re.search(whole, command):
-            wording = wording.replace(old, "this folder" if new == "." else new)
-            command = re.sub(whole, shlex.quote(new).replace("\\", r"\\"), command)
-    return Example(wording, command)
-
-
-def _is_packed(name: str) -> bool:
-    return name.endswith((".gz", ".zip", ".tar", ".bz2", ".xz", ".tgz"))

@@ -35,7 +35,7 @@ _UNIT = r"(hour|day|week|month|year)s?"
 # The first group of each is the value, and the whole match is what it accounts for.
 _PLAIN = {
     "count": [rf"(?<![\w.:/-])(?!one)({NUMBER})(?![\w.:%/-]| {_UNIT}\b)"],
-    "mode": [r"\b([0-7][0-7][0-7])\b"],
+    "mode": [r"\b([0-7]{3})\b(?! (?:more|new|\w+s of)\b)"],
     "version": [r"(?<![\w.-])(v?\d+\.\d+[\w.-]*(?<!\.))"],
     "text": [
         r"""(?<!\w)["'“]([\w#/][\w .,:!?=/@#+()-]*)["'”](?!\w)""",

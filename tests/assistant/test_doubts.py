@@ -22,6 +22,8 @@ FACTS = Facts(cwd="/home/a/shop", variables={"HOME": "/home/a"})
         ("list the logs and archive them", "tar czf logs.tgz logs", ""),
         ("show me how to make run.sh executable", "chmod +x run.sh", ""),
         ("is there a build folder? if not create it", "mkdir -p build", ""),
+        ("the doc says teh, should be the", "sed -i s/teh/the/ a", ""),
+        ("bill voyage 2", "sqlite3 a.db 'UPDATE voyages SET billed = 1 WHERE id = 2'", ""),
         ("print the date to a.txt", "date > a.txt", ""),
         ("correct the word teh", "sed -i s/teh/the/ a", ""),
         ("delete everything here", "rm -rf ./*", ""),

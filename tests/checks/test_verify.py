@@ -187,3 +187,9 @@ def test_any_command_gets_a_verdict(command, request_):
 )
 def test_an_action_of_find_after_alternatives_needs_parentheses(tests, is_wrong):
     assert ("without parentheses" in str(checked(f"find . {tests} -exec ls {{}} +").complaints)) == is_wrong
+
+
+@pytest.mark.parametrize(("pattern", "is_wrong"), [("*.bak", True), ("*.txt", False), ("*.TXT", False)])
+def test_another_extension_than_the_requests_is_a_fault(pattern, is_wrong):
+    complaints = checked(f"find . -name '{pattern}'", "remove the .txt files").complaints
+    assert complaints == (f"the request says *.txt, not {pattern}",) * is_wrong

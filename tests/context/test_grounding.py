@@ -44,7 +44,7 @@ def test_the_model_is_told_what_names_do_not_show(request_, notes):
     ("request_", "command"),
     [
         ("unpack backup.tar.gz into /tmp/x", "tar -xzf site.tar.gz -C /tmp/x"),
-        ("what is using port 8080", "lsof -i :3000"),
+        ("what is using port 8080", "lsof -i :8080"),
         ("take back my last commit, keeping the changes", "git reset --soft HEAD~1"),
     ],
 )

@@ -52,9 +52,9 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
     if is_everything and not re.search(_ALL_OF_IT, asked) and not last_command:
         return "it deletes everything here, and you did not ask for that"
     is_verb_a_column = re.search(rf"(?i)\bset {re.escape(asked.partition(' ')[0])}\w*ed ?=", command)  # "publish them"
-    if rating.level >= Level.DESTROY and not (
-        may_delete or is_verb_a_column or re.search(rf"\b(?:{_EDITING})", orders)
-    ):
+    has_no_verb = re.match(r"\w+ to \w", asked) and not is_question  # "tabs to spaces in a.js"
+    may_edit = is_verb_a_column or has_no_verb or re.search(rf"\b(?:{_EDITING})", orders)
+    if rating.level >= Level.DESTROY and not (may_delete or may_edit):
         return f"you did not ask for this: {rating.reasons[0]}"
     written = [path for path in _paths(rating) if path.startswith("/")]
     changed = [path for path in written if not any(is_within(path, folder) for folder in _SCRATCH)]

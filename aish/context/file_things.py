@@ -83,6 +83,8 @@ def file_things(
     elif shape.columns:
         slots |= query_slots(request, shape, words, stated)
         fields = [f"${number} {name}" for number, name in enumerate(shape.columns, 1) if name][: 2 * _MOST_NAMES]
+        if shape.separator == "\t" and "," not in "".join(lines):
+            slots["tabs"] = Slot("tabs")
         if shape.is_unsure:  # then a recipe names only those columns that the request did
             slots = {name: slot for name, slot in slots.items() if slot.words or slot.text not in shape.columns}
         told = f"has {'a header and ' * (shape.kind == 'table')}the columns {', '.join(fields)}"

@@ -124,7 +124,10 @@ def _take_patterns(unread: Unread) -> list[str]:
     if not patterns and unread.take(r"\blogs\b"):
         return ["*.log"]
     kinds = unread.take_all(rf"\b({'|'.join(_EXTENSIONS)})(?=(,| and| or)?( \w+)? (?:files?|scripts)\b)")
-    return list(dict.fromkeys([*patterns, *(f"*.{_EXTENSIONS[kind[1].lower()]}" for kind in kinds)]))
+    endings = [f"*.{_EXTENSIONS[kind[1].lower()]}" for kind in kinds]
+    if endings:
+        unread.take(r"\bscripts\b")
+    return list(dict.fromkeys([*patterns, *endings]))
 
 
 def _age_tests(unread: Unread) -> Iterator[str]:

@@ -99,7 +99,9 @@ def _swaps(request: str, last: str, known: Mapping[str, Slot], paths: Sequence[s
             swaps = {old.rstrip("/"): shlex.quote(new.rstrip("/"))} | ({} if old[:-1] in titles else titles)
             swapped = re.sub("|".join(rf"(?<!\w){re.escape(it)}\b" for it in swaps), lambda it: swaps[it[0]], last)  # noqa: B023
             yield Slot(swapped, shares[new] | (stems_of(new) & stems_of(request)))
-    if (other := known.get("other")) and (found := re.match(r"(\w*grep(?: -\w+)* )([\w.-]+|'[^']*'|\"[^\"]*\")", last)):
+    if (other := known.get("other")) and (
+        found := re.match(r"(\w*grep(?: -\w+)* )([\w./][\w./-]*|'[^']*'|\"[^\"]*\")", last)
+    ):
         yield Slot(found[1] + shlex.quote(other.text) + last[found.end() :], other.words, is_guess=True)
 
 

@@ -16,6 +16,7 @@ _DENIALS = [phrase_of(word) for word in ("not", "no", "non", "without", "except"
 _LACKS = [phrase_of(word) for word in ("missing", "empty", "null", "lack")]
 _MAIN_MEASURES = ("total", "amount", "price")  # what "orders over 100" is about
 _OF_ONE_MEASURE = stems_of("older younger longer shorter slower faster cheaper years")
+_MILLISECONDS = {"ms": 1, "s": 1000, "second": 1000, phrase_of("minute"): 60_000, "hour": 3_600_000}
 _SETS = r"(?i)(please )?(set|change|mark|update|make|put|switch)\b"
 _RATES = re.compile(
     r"(?i)price|ms|age$|pct|percent|rat(e|ing)|score|temp|alti|year|duration|salary"
@@ -37,7 +38,7 @@ _OTHER_NAMES = {  # for a column
     "price": "expensive cheapest priciest cost",
     "ms": "slowest fastest slower faster slow took latency time duration response",
     "duration": "slowest fastest slower longest longer took",
-    "minutes": "longest shortest longer shorter length",
+    "minutes": "longest shortest longer shorter length took",
     "seconds": "longest shortest longer shorter slowest took",
     "altitude": "highest lowest",
     "qty": "quantity units sold",
@@ -98,10 +99,15 @@ def conditions_in(request: str, shape: Shape, taken: frozenset[str], stated: Map
         numbers = [column for column in numbers if column in _MAIN_MEASURES] or numbers
         for column in numbers[: len(numbers) == 1]:
             for sign, limit in map(str.split, than.text.split(",")):
-                if "ms" in stems_of(column) and than.words & stems_of("s seconds"):
-                    limit = f"{float(limit) * 1000:.0f}"
+                limit = _in_unit_of(column, limit, than.words)
                 chosen.append(Condition(column, sign, limit, than.words | column_words(column, wanted), is_number=True))
     return chosen
+
+
+def _in_unit_of(column: str, limit: str, words: frozenset[str]) -> str:
+    """An hour is 60 in a column of minutes."""
+    said, held = ([_MILLISECONDS[word] for word in it & _MILLISECONDS.keys()] for it in (words, stems_of(column)))
+    return f"{float(limit) * said[0] / held[0]:.10g}" if said and held else limit
 
 
 def _bounds_in_time(request: str, shape: Shape) -> Iterator[Condition]:
@@ -239,7 +245,8 @@ def _filters(conditions: Sequence[Condition], shape: Shape, words: frozenset[str
     has_header = shape.kind == "table" and not any(it.sign in ("==", "~") for it in conditions)
     rows, array = " && ".join(["NR>1"] * has_header + awk), shape.array.rstrip(".")
     stream = [f"{shape.array}[]"] * bool(shape.array) + [f"select({jq})"] * bool(jq)
-    separator = "$'\\t'" if shape.separator == "\t" else shlex.quote(shape.separator)
+    plain = "|" if shape.kind == "table" else " "  # as sqlite3 prints a row, and a log its fields
+    separator = "$'\\t'" if shape.separator == "\t" else shlex.quote(shape.separator or plain)
     texts = {
         "if": f"{rows} " * bool(rows),
         "each": "".join(f"{step} | " for step in stream),

@@ -18,7 +18,7 @@ _QUOTED = frozenset(
 )
 _ORDER = re.compile(
     r"(?i)(?:^\W*(?:(?:please|now|just|ok|okay|yes|(?:can|could) you|how (?:do i|to)|i (?:want|need) to|let'?s),? )*"
-    r"|(?:\b(?:and|then)|,) )(\w+(?: \w+){0,3})"
+    r"|(?:\b(?:and|then)|,) )(\w+(?:[ -]\w+){0,3})"
 )
 _ENDINGS = {
     "out.csv": r"\.(csv|txt)$",

@@ -91,9 +91,9 @@ def stated_in(request: str) -> dict[str, Slot]:
             said = found[1] if name in ("old", "who") else found[0].replace("not counting", "except")
             slots[name] = Slot(str(count_of(found[1])) if name == "count" else found[1], stems_of(said))
     for sign, words in _SIGNS.items():
-        if found := re.search(rf"(?i)(?<!no )(?<!not )\b(?:{words}) (?:a|one) second\b", request):
+        if found := re.search(rf"(?i)(?<!no )(?<!not )\b(?:{words}) (?:an?|one) (?:second|minute|hour)\b", request):
             slots.setdefault("than", Slot(f"{sign} 1", stems_of(found[0])))
-        unit = r"(?:%|(?:ms|s|seconds?|gb|mb|kb|years|percent|dollars|euros?)\b)?"
+        unit = r"(?:%|(?:ms|s|seconds?|minutes?|hours?|gb|mb|kb|years|percent|dollars|euros?)\b)?"
         if found := re.search(rf"(?i)(?<!no )(?<!not )(?<!\w)(?:{words}) ?[$€£]?(-?\d+(?:\.\d+)?) ?{unit}", request):
             slots.setdefault("than", Slot(f"{sign} {found[1]}", stems_of(found[0])))
     if found := re.search(r"(?i)\bbetween (\d+(?:\.\d+)?) and (\d+(?:\.\d+)?)(?![\w:-])", request):

@@ -24,6 +24,7 @@ FACTS = Facts(cwd="/home/a/shop", variables={"HOME": "/home/a"})
         ("is there a build folder? if not create it", "mkdir -p build", ""),
         ("the doc says teh, should be the", "sed -i s/teh/the/ a", ""),
         ("bill voyage 2", "sqlite3 a.db 'UPDATE voyages SET billed = 1 WHERE id = 2'", ""),
+        ("tabs to spaces in a", "sed -i 's/\\t/ /g' a", ""),
         ("print the date to a.txt", "date > a.txt", ""),
         ("correct the word teh", "sed -i s/teh/the/ a", ""),
         ("delete everything here", "rm -rf ./*", ""),

@@ -77,6 +77,8 @@ LASTS = {
     "git diff": "spare.txt and charts",
     "git branch": "",
     "git tag": "",
+    "git stash list": "",
+    "sqlite3 book.db 'select count(*) from voyages'": "goal",
     "git clean -nd": "",
     "git add -n .": "",
     "for f in *.txt; do echo cp $f $f.old; done": "",

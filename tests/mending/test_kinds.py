@@ -29,6 +29,7 @@ printf '#!/bin/sh\necho "a b"\n' >docs/ping-all
 tar -czf docs.tgz docs
 printf '%s\n' name,mail ann,ann@example.com >people.csv
 mkdir -p .venv/bin bin; touch .venv/bin/activate .venv/bin/tidyup .env; printf '.env\n.venv\n' >.gitignore
+printf '#!/bin/sh\necho usage: send.sh --to PLACE; exit 2\n' >bin/send.sh
 printf '#!/bin/sh\r\necho\r\n' >bin/dos.sh; printf '#!/opt/gone/bash\necho\n' >bin/moved.sh; chmod +x bin/*
 ln -s users latest; ln -s bin tools; echo a >'Q&A.md'; touch 'docs/Salt & Ash.odt' docs/part03.txt docs/SCAN.PDF
 echo 'import argparse; p = argparse.ArgumentParser()
@@ -61,6 +62,7 @@ git tag 'third pass'                            => git tag third-pass
 git tag --remove v1.0                           => git tag -d v1.0
 cut -d: users 2                                 => cut -d: -f 2 users
 make copy                                       => mkdir -p out && make copy
+bin/send.sh pier                                => bin/send.sh --to pier
 make tow                                        => make tow TUG=small
 ln -s team-notes.md docs/latest                 => ln -f -s team-notes.md docs/latest
 git log -author=t                               => git log --author=t

@@ -233,6 +233,12 @@ def _failure_of(outcome: Outcome) -> str:
     """A status of 1 from grep and its like is an answer."""
     program = re.split(r"[|;&]+", outcome.command)[-1].split()[:1]
     has_failed = outcome.status > (1 if program and program[0] in _ANSWER_BY_STATUS else 0)
+    if (
+        not has_failed
+        and re.search(rb"(?m)^bash: .*: command not found\r?$", outcome.output)
+        and "|" in outcome.command
+    ):
+        return "named a program that is not there"  # a pipeline has the status of its last part
     return f"failed with status {outcome.status}" * has_failed
 
 

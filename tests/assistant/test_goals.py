@@ -203,6 +203,11 @@ def test_with_native_calls_only_llama_cpp_is_shown_worked_goals_and_prompted(sit
     assert ("Next step" in shell.sent[-1]["content"]) == is_local
 
 
+def test_a_pipeline_does_not_hide_a_missing_program(sit):
+    shell = sit(run("nosuchprogram | cat"), "Done.", config=FREE)
+    assert shell.do("look", "run") == 1 and "not there" in shell.screen
+
+
 def test_a_read_that_fails_does_not_undo_a_step_that_worked(sit):
     shell = sit(run("true"), tool_call("read_file", {"path": "gone"}), "Sorry for the wait. It is gone.", config=FREE)
     assert shell.do("check") == 0

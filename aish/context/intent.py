@@ -45,7 +45,8 @@ _REFERS_BACK = re.compile(
     r"|\b(?:them|those|these|ones|again|instead|too)\b|\b(?:that|in there|each one|the \w+ one)\W*$"
 )
 _FRAGMENT = re.compile(
-    r"(?i)\bfirst(?:$|,)|\w+est to \w+est|^(?:top|first|last|bottom) \w+$|^(?:split|group|broken|break)\w* (?:down )?(?:by|per) "
+    r"(?i)\bfirst(?:$|,)|\w+est to \w+est|^(?:top|first|last|bottom) \w+$"
+    r"|^(?:split|group|broken|break)\w* (?:down )?(?:by|per) "
     r"|\b(?:reversed?|sorted|case|recursive(?:ly)?|readable|numbers)\b"
 )
 _WANTS_WORDS = re.compile(rf"(?<![./-])\b({'|'.join(_SIGNS_OF_WORDS)})(?![./_-]?\w)", re.IGNORECASE)

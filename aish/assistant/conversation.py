@@ -24,7 +24,7 @@ _SUMMARISE = (
     "the names and paths that matter, and what is left to do. Give no command."
 )
 _LEAST_ROOM = 256  # tokens
-_LEAST_LASTING_CEILING = 1280
+_LEAST_LASTING_CEILING = 1536  # the opening, and room for a few exchanges
 LEAST_TOKENS = 200  # for any one part of a message
 FAILURE_TOKENS = 700  # a traceback is worth the wait, even on a slow server
 _MOST_TOKENS = 6000

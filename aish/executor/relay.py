@@ -291,8 +291,13 @@ class Relay:
     def _let_hooks_finish(self) -> None:
         """A bash that is hung up on within one of our calls does not save its history."""
         deadline = time.monotonic() + _HOOK_SECONDS
-        while not self._is_reaped and self.engine.phase in (ASKING, SYNCING) and time.monotonic() < deadline:
+        while not self._is_reaped and self._is_in_a_hook() and time.monotonic() < deadline:
             self._exchange_unseen()
+
+    def _is_in_a_hook(self) -> bool:
+        """A hook has said its last a moment before it returns."""
+        phase = self.engine.phase
+        return phase in (ASKING, SYNCING) or (phase == PARKED and self.watchdog.is_busy())
 
     def _exchange_unseen(self) -> None:
         self.write_to_bash()

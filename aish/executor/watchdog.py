@@ -46,6 +46,9 @@ class Watchdog:
         modes = termios.tcgetattr(self._master)
         return not (modes[_LOCAL_MODES] & termios.ICANON or modes[_INPUT_MODES] & termios.ICRNL)
 
+    def is_busy(self) -> bool:
+        return self.sees_bash and not may_wait_for_keys(self._pid)
+
     def is_bash_in_front(self) -> bool:
         return not self.sees_bash or os.tcgetpgrp(self._master) == self._pid
 

@@ -41,9 +41,9 @@ def test_each_request_begins_with_the_last_and_ends_with_the_question(sit):
 
 def test_worked_examples_stay_put_but_never_split_a_follow_up_from_its_subject(sit):
     shell = sit("CMD: date", config="repairs = 0")
-    shell.ask("show the free disk space", "skip")
+    shell.ask("show the free disk space in gigabytes", "skip")
     first, [(request, command), *_] = shell.sent, shell.records()[0]["examples"]
-    assert alternates(first) and first[-1]["content"].endswith("\n\nshow the free disk space")
+    assert alternates(first) and first[-1]["content"].endswith("\n\nshow the free disk space in gigabytes")
     assert f'{os.getcwd()}\n\nRecipe for "{request}": {command}\n' in shell.told
     shell.ask("now show the free memory too", "skip")
     assert shell.sent[:-2] == first
@@ -144,7 +144,7 @@ def test_a_long_conversation_is_summarised_and_the_file_keeps_it_all(sit):
     shell = sit("Fine.")
     for number in range(21):
         shell.ask(f"question {number}.")
-    assert len(shell.server.requests) == 21 and alternates(shell.sent) and len(shell.sent) < 30
+    assert len(shell.server.requests) == 21 and alternates(shell.sent) and len(shell.sent) < 2 * 21
     assert "I asked: question 3.\nYou said: Fine." in shell.told
     assert len(shell.records()) == 43
     later = sit("Fine.", resume="talk")

@@ -67,7 +67,7 @@ def test_a_setup_that_fails_may_have_lost_a_veto_so_nothing_runs_unasked(sit):
 def test_an_added_tool_needs_consent_unless_a_rule_allows_it(sit):
     tools = [f"aish.add_tool(_api.Tool(name='{name}', description='', call=lambda _: 1 / 0))" for name in "ab"]
     shell = sit(tool_call("a", {}), tool_call("b", {}), "Done.", config='allow = ["tool:a"]\n' + setup(*tools))
-    assert shell.do("go", "skip") == 0
+    assert shell.do("go", "skip") == 1  # the last step that ran has failed
     assert [offer.text for offer in shell.user.offers] == ["b {}"] and "ZeroDivisionError" in shell.told
     assert re.search(r"(?m)^a\b", shell.meta(":tools"))
 

@@ -66,6 +66,7 @@ def clauses_of(request: str) -> list[str]:
     return re.split(r"""(?:,? (?:and then|then|and)|[,;]) (?=(?:[^"]*"[^"]*")*[^"]*$)""", request)
 
 
+@lru_cache(maxsize=8192)
 def phrase_of(text: str) -> str:
     return " ".join(map(stem, re.findall(r"[^\W_]+", text.lower())))
 

@@ -71,10 +71,20 @@ class Responder:
             self.renderer.reply(),
             OfferFilter(turn.goal is not None) if turn.output == "offer" else PrintFilter(),
         )
+        is_silent = True
+
+        def show(text: str) -> None:
+            nonlocal is_silent
+            words = shown.feed(text)
+            is_silent &= not words.strip()
+            self.renderer.status("writing" if is_silent else None)  # a command is held back until its offer
+            stream.feed(words)
+
         try:
-            proposal = await self.propose(turn, request, lambda text: stream.feed(shown.feed(text)))
+            proposal = await self.propose(turn, request, show)
             stream.feed(shown.finish(proposal))
         finally:
+            self.renderer.status(None)
             stream.finish()
         return proposal
 

@@ -161,6 +161,17 @@ def test_undo_brings_back_what_an_accepted_command_deleted(offered, home):
     assert (home / "draft.txt").read_text() == "precious"
 
 
+def test_progress_shows_while_a_command_is_held_back(start, server):
+    gate = threading.Event()
+    server.add(Stream(["CMD: echo", gate, " one"]))
+    shell = start()
+    shell.send("? do it\r")
+    shell.see("^writing$")
+    gate.set()
+    shell.await_offer()
+    assert "writing" not in shell.text
+
+
 def test_ctrl_c_stops_a_reply_and_closes_the_connection(start, server, home):
     server.add(Stream(["Working.\nCMD: touch marker\n", threading.Event()]))
     shell = start()

@@ -61,7 +61,7 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
     may_write = last_command or re.search(rf"{_MAY_WRITE}|\b({_DELETING}|{_EDITING}|(to|into|as|in) \S+\.\w)", asked)
     if changed and _ONLY_ASKS.match(request) and not may_write:
         return f"it changes {paths_in_words(changed, facts.cwd)}, and you only asked to see something"
-    outside = [path for path in written if not any(is_within(path, folder) for folder in (facts.cwd, *_SCRATCH))]
+    outside = [path for path in changed if not is_within(path, facts.cwd)]
     outside = [path for path in outside if not is_within(posixpath.dirname(facts.cwd), path) or path in deleted]
     if outside and ".." not in command and not re.search(_ELSEWHERE, asked) and not _is_named(outside[0], request):
         return f"it changes {paths_in_words(outside, facts.cwd)}, outside this folder, and you did not name that"

@@ -32,11 +32,12 @@ def check_blanks(text: str, request: str) -> list[Fault]:
 
 
 def check_names(launches: Sequence[Launch], request: str, facts: Facts) -> Finding:
-    mentions = [mention for mention in mentions_in(request) if mention.kind != "extension"]
+    mentioned = mentions_in(request)
+    mentions = [mention for mention in mentioned if mention.kind != "extension"]
     words = [word for launch in launches for word in launch.words]
     if not mentions and _HERE.search(request) and facts.cwd != "/" and any(map(_searches_everywhere, launches)):
         return [Fault("the request means the current directory, but the command starts at /")]
-    endings = [mention.text for mention in mentions_in(request) if mention.kind == "extension"]
+    endings = [mention.text for mention in mentioned if mention.kind == "extension"]
     others = [word.text for word in words if re.fullmatch(r"\S*\*\.\w+", word.text)]
     if endings and others and not any(ending[1:].lower() in word.text.lower() for ending in endings for word in words):
         return [Fault(f"the request says *{endings[0]}, not {others[0]}")]

@@ -69,13 +69,13 @@ async def grounding_for(request: str, host: Host, facts: Facts, earlier: Earlier
         fits = [joined]
     if fits and fits[0].is_exact:
         return _with_recipe(fits, advice, subjects.notes)
+    if not (advice or subjects.is_named) and (same := same_example(request)):
+        return Grounding(recipe_line("", same.command), (), (same.command,), is_exact=True)
     data = [thing for thing in subjects.things if thing.kind in _DATA]
     naming = frozenset().union(*(it.words | it.slots.get("table", Slot("")).words for it in data))
     examples = list(islice(nearest_examples(request, naming), _MOST_EXAMPLES))
     asked = {term for term in terms(request) - naming if not term.startswith("_")}
     shared = len(asked & terms(examples[0].request)) if examples else 0
-    if not (advice or subjects.is_named) and (same := same_example(request)):
-        return Grounding(recipe_line("", same.command), (), (same.command,), is_exact=True)
     if fits and shared + len(subjects.spelt) < fits[0].score:
         return _with_recipe(fits, advice, subjects.notes)
     notes, paths = subjects.notes, subjects.paths

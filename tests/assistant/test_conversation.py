@@ -144,7 +144,7 @@ def test_a_long_conversation_is_summarised_and_the_file_keeps_it_all(sit):
     shell = sit("Fine.")
     for number in range(21):
         shell.ask(f"question {number}.")
-    assert len(shell.server.requests) == 21 and alternates(shell.sent) and len(shell.sent) < 2 * 21
+    assert len(shell.server.requests) == 21 and alternates(shell.sent) and len(shell.sent) < 34
     assert "I asked: question 3.\nYou said: Fine." in shell.told
     assert len(shell.records()) == 43
     later = sit("Fine.", resume="talk")

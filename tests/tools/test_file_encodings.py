@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -19,8 +20,9 @@ def change(sit, content, call):
     """What the model is told."""
     Path("f").write_bytes(content)
     shell = sit(call, "Done.", config='auto_run = "destroy"')
-    shell.do("go")
-    return shell.sent[-1]["content"]
+    status, told = shell.do("go"), shell.sent[-1]["content"]
+    assert status == bool(re.match(r"(edit|write)_file failed", told))
+    return told
 
 
 @pytest.mark.parametrize("call", [edit("80", "80 # 番号"), edit("\ufffd", "x"), write("# café\n")])

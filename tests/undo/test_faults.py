@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from aish.errors import FAILED, REFUSED
-from aish.undo.copies import remove_tree
+from aish.undo.copies import locked, remove_tree
 from tests.trees import bash, make_tree, picture
 from tests.undo.test_command_line import AISH
 
@@ -208,3 +208,21 @@ def test_undo_works_on_a_disk_that_is_really_full(tmp_path, store, command):
         {AISH} --undo; seq 20000 | cmp - a"""
     done = bash(mounted.format(steps), tmp_path)
     assert done.returncode == 0, done.stderr
+
+
+def test_a_lock_ends_though_a_program_was_being_started_meanwhile(tmp_path):
+    reader, writer = os.pipe()
+    with locked(tmp_path):
+        if not (child := os.fork()):  # it stays as a child is before its exec, with every descriptor
+            os.read(reader, 1)
+            os._exit(0)
+        with pytest.raises(BlockingIOError), locked(tmp_path):
+            pass
+    try:
+        with locked(tmp_path):
+            assert os.waitpid(child, os.WNOHANG) == (0, 0)
+    finally:
+        os.write(writer, b".")
+        os.waitpid(child, 0)
+        os.close(reader)
+        os.close(writer)

@@ -17,6 +17,7 @@ from aish.assistant.responder import Responder
 from aish.assistant.tool_requests import requests_in
 from aish.assistant.turn import Proposal, Turn
 from aish.broker.messages import ToolsRefused
+from aish.context.agenda import parts_left, parts_of
 from aish.context.goal_prompt import GIVING_UP, cure_for_step, needs_guidance, what_next
 from aish.context.window import OpenGoal, paragraphs
 from aish.errors import FAILED, INTERRUPTED, REFUSED, AishError
@@ -89,8 +90,11 @@ class Loop:
     async def _start(self, goal: OpenGoal, text: str, toolbox: Toolbox) -> int:
         template = await self.builder.goal_template(await self.conversation.broker.server(), goal.text, toolbox.specs())
         await self.background.announce()
-        await self.builder.add_question(text, template, goal)
-        return await self._run(Turn(goal.text, template, goal=goal, tools=toolbox.tools.keys()), toolbox)
+        asked = await self.builder.add_question(text, template, goal)
+        turn = Turn(goal.text, template, goal=goal, tools=toolbox.tools.keys())
+        if text == goal.text:  # how far a resumed goal had come is not known
+            turn.parts, turn.recipes = parts_of(text), asked.recipes
+        return await self._run(turn, toolbox)
 
     async def _run(self, turn: Turn, toolbox: Toolbox) -> int:
         steps: list[tuple[tuple[str, ...], tuple[str, ...]]] = []
@@ -146,7 +150,13 @@ class Loop:
         if failure and failure.status and (mended := await self.fixer.mend(failure)):
             self.conversation.add("tool", cure_for_step(mended.reason, mended.command))
         elif turn.goal and not turn.template.tools:
-            self.conversation.add("tool", what_next(turn.has_failed))
+            self.conversation.add("tool", await self._what_next(turn))
+
+    async def _what_next(self, turn: Turn) -> str:
+        if turn.has_failed:
+            return what_next(True)
+        prompt, turn.recipes = await self.builder.prompt_after_step(turn.text, turn.parts)
+        return prompt
 
     async def _act(self, requests: Sequence[ToolRequest], turn: Turn, toolbox: Toolbox) -> list[str]:
         """What the model was told of each request. Raises Refused only if that ends the loop."""
@@ -163,7 +173,7 @@ class Loop:
         return results
 
     async def _try(self, request: ToolRequest, turn: Turn, toolbox: Toolbox) -> str:
-        turn.has_failed = True
+        turn.has_failed, changes_before = True, toolbox.state.effective
         # The opening and the reply take about a third of a small context.
         tokens = self.conversation.budget(_RESULT_SECONDS, turn.template.server.context_size * 2 // 3, FAILURE_TOKENS)
         try:
@@ -177,10 +187,13 @@ class Loop:
             self.renderer.error(str(error))
             if request.name not in _ONLY_LOOK:  # a read that fails may be the proof that a file is gone
                 turn.failure, turn.awaits_task = "failed", False
-            return self._tell(request, _prompted(f"{request.name} failed: {error}.", turn))
+            return await self._tell_result(request, f"{request.name} failed: {error}.", turn)
         status = result.outcome.status if result.outcome else 0
         turn.outcome, turn.has_failed = result.outcome or turn.outcome, status != 0
-        told = self._tell(request, _prompted(result.text, turn))
+        if not status:
+            step = result.outcome.command if result.outcome else request.arguments
+            turn.parts = parts_left(turn.parts, step, has_changed=toolbox.state.effective > changes_before)
+        told = await self._tell_result(request, result.text, turn)
         turn.failure = _failure_of(result.outcome) if result.outcome else ""
         if request.name not in _ONLY_LOOK:
             turn.awaits_task = request.name == RUN_COMMAND and not result.outcome
@@ -204,6 +217,12 @@ class Loop:
             self.conversation.add("tool", objection, goal=asdict(goal))
         return objections
 
+    async def _tell_result(self, request: ToolRequest, result: str, turn: Turn) -> str:
+        # After a native call, a prompt of its own would need a made-up reply before it, which the model would copy.
+        is_prompted = turn.template.tools and needs_guidance(turn.template.server)
+        self._tell(request, paragraphs(result, await self._what_next(turn)) if is_prompted else result)
+        return result
+
     def _tell(self, request: ToolRequest, text: str) -> str:
         self.conversation.add("tool", text, **({"tool_call_id": request.id} if request.id else {}))
         return text
@@ -221,12 +240,6 @@ class Loop:
             elif not self.conversation.is_private:
                 lines.append(f"the goal is unfinished; the same --do with --resume {self.conversation.id} resumes it")
         return "\n".join(lines)
-
-
-def _prompted(result: str, turn: Turn) -> str:
-    """After a native call, a message of its own would need a made-up reply before it, which the model would copy."""
-    is_wanted = turn.template.tools and needs_guidance(turn.template.server)
-    return paragraphs(result, what_next(turn.has_failed)) if is_wanted else result
 
 
 def _failure_of(outcome: Outcome) -> str:

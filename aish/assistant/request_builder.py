@@ -16,8 +16,8 @@ from aish.context import window
 from aish.context.activity import Activity
 from aish.context.cleaning import as_data, decode
 from aish.context.clipping import Clipped, prepare, shorten
-from aish.context.goal_prompt import MADE_UP_RESULT, STEP_GRAMMAR, goal_opening, tools_as_text
-from aish.context.grounding import Earlier, Grounding, edits_last, goal_grounding, grounding_for
+from aish.context.goal_prompt import MADE_UP_RESULT, STEP_GRAMMAR, goal_opening, tools_as_text, what_next
+from aish.context.grounding import Earlier, Grounding, edits_last, goal_grounding, grounding_for, part_grounding
 from aish.context.intent import goes_on, wants_command
 from aish.context.persona import Persona
 from aish.context.prompt import opening
@@ -111,10 +111,24 @@ class RequestBuilder:
             "goal": goal and asdict(goal),
         }
         self.conversation.add("user", text, **{name: value for name, value in fields.items() if value})
-        # Recipes go to the server in a grammar too, which is not masked.
-        is_safe = not has_input and all(self.conversation.mask(recipe) == recipe for recipe in grounding.recipes)
-        recipes = grounding.recipes if is_safe else ()
+        recipes = () if has_input else self._safe(grounding.recipes)
         return Asked(has_input, last.command if last else "", recipes, grounding.is_exact and bool(recipes))
+
+    async def prompt_after_step(self, goal: str, parts: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+        """Names the goal's next part, with what the model has not yet been told for it. Also gives its recipes."""
+        if not parts or parts[0] == goal:
+            return what_next(False), ()
+        grounding = Grounding()
+        if self.uses_grounding:
+            grounding = await part_grounding(parts[0], goal, self.host, await self.facts())
+        told = {line for said in self.conversation.history().messages for line in said.content.splitlines()}
+        lines = grounding.notes.splitlines()
+        recipes = self._safe(grounding.recipes) if lines and lines[-1] not in told else ()
+        return what_next(False, parts[0], [line for line in lines if line not in told]), recipes
+
+    def _safe(self, recipes: tuple[str, ...]) -> tuple[str, ...]:
+        """Recipes go to the server in a grammar too, which is not masked."""
+        return recipes if all(self.conversation.mask(recipe) == recipe for recipe in recipes) else ()
 
     async def _goes_on_from(self, text: str, pasted: Outcome | None, facts: Facts) -> Earlier | None:
         """The command that the request wants fixed or changed."""

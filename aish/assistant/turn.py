@@ -1,6 +1,6 @@
 """The values that the parts of the assistant hand to one another."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -38,6 +38,7 @@ class Turn:
     output: Output = "offer"
     goal: OpenGoal | None = None
     tools: Collection[str] = ()  # the names of those that a goal has
+    parts: Sequence[str] = ()  # of a goal, that seem still to be done
     has_input: bool = False  # piped or attached
     last_command: str = ""  # that the question wants fixed or changed
     recipes: tuple[str, ...] = ()  # tested commands that fit the question, the best first

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from aish.broker.messages import Message, Server, ToolCall, ToolSpec
 from aish.context.activity import describe
+from aish.context.agenda import parts_left, parts_of
 from aish.context.cleaning import defuse
 from aish.context.prompt import system_message
 from aish.context.window import call_as_text, paragraphs
@@ -63,14 +64,21 @@ def goal_opening(
     return messages
 
 
+def recipe_grammar(command: str) -> str:
+    """Left free, a small model often spoils a recipe as it copies it. It may still find that the goal is reached."""
+    return rf'root ::= {json.dumps(f"CMD: {command}", ensure_ascii=False)} | "Done" [^\n]*'
+
+
 def needs_guidance(server: Server) -> bool:
     """Whether the model is likely to be small, and so gets worked goals, and a prompt after each result."""
     return server.is_llama_cpp or not server.native_tools
 
 
-def what_next(has_failed: bool) -> str:
-    """Follows each result. Without it a small model gives the same command again."""
-    return "That failed. Give a different command, to mend the cause." if has_failed else "Next step, or Done?"
+def what_next(has_failed: bool, part: str = "", notes: Sequence[str] = ()) -> str:
+    """Follows each result. Without it a small model gives the same command again. `part` is the goal's next."""
+    if has_failed:
+        return "That failed. Give a different command, to mend the cause."
+    return "\n".join([*notes, defuse(f"Next: {part}") if part else "Next step, or Done?"])
 
 
 def cure_for_step(reason: str, command: str) -> str:
@@ -95,9 +103,11 @@ def _demonstrations(*, as_calls: bool) -> list[Message]:
     messages = []
     for files, goal, steps, last_words in _DEMONSTRATIONS:
         messages.append(Message("user", paragraphs("Directory: /home/me", f"Files here: {files}", goal)))
+        parts = parts_of(goal)
         for command, output, status in steps:
             result = describe(Outcome(command, status, "", output.encode()), 1000, str).text
-            told = paragraphs(result, what_next(status != 0))
+            parts = parts if status else parts_left(parts, command, has_changed=not output)
+            told = paragraphs(result, what_next(status != 0, *parts[:1]))
             call = ToolCall(f"shown{len(messages):04}", RUN_COMMAND, json.dumps({"command": command}))
             if as_calls:
                 messages += Message("assistant", "", (call,)), Message("tool", told, tool_call_id=call.id)

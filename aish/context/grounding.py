@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from aish.context.advice import advice_for
+from aish.context.agenda import deletes, only_looks, parts_of, with_its_name
 from aish.context.cleaning import GLIMPSE, clean, defuse
 from aish.context.examples import Example, nearest_examples, same_example
 from aish.context.follow_ups import edit_things
@@ -30,6 +31,7 @@ _NAMES_LISTED = 30
 _FOLLOW_UP_WORDS = 10
 _ADVICE_CHARACTERS, _GOAL_ADVICE_CHARACTERS = 400, 1200
 _LEAST_FIT, _LEAST_EDIT_FIT = 0.9, 0.6  # of a recipe: about one word, which for an edit may be a guess
+_POINTS_BACK = re.compile(r"(?i)\b(it|its|them|those|these|there|that(?! \w+ed))\b")
 _DATA = ("table", "records", "database")  # their names are everyday words, such as "orders" and "users"
 
 
@@ -97,20 +99,40 @@ async def edits_last(request: str, last_command: str, host: Host, facts: Facts) 
 
 
 async def goal_grounding(goal: str, host: Host, facts: Facts) -> Grounding:
-    """With a recipe for each clause that has an exact one. A loose one would tempt a small model to stop after it."""
+    """Only the first part gets its recipe now. A small model would start with any that it is shown."""
     try:
         names = await host.list_folder(facts.cwd, _NAMES_LISTED + 1)
     except OSError:
         return Grounding()
     shown = [shlex.quote(name) for name in names[:_NAMES_LISTED] if name.isprintable()]
     more = " ..." if len(names) > _NAMES_LISTED else ""
-    notes: list[str] = []
-    for clause in clauses_of(goal[:MAX_CHARACTERS])[:_MOST_CLAUSES]:
-        subjects = await subjects_of(clause, "", host, facts)
-        fits = fitting_recipes(clause, subjects.things, subjects.stated)
-        notes += subjects.notes + [recipe_line(clause, fit.command) for fit in fits[:1] if fit.is_exact]
-    advice = await advice_for(goal[:MAX_CHARACTERS], host, facts.cwd, _GOAL_ADVICE_CHARACTERS)
-    return Grounding(_as_text([*advice, f"Files here: {' '.join(shown) or 'none'}{more}", *dict.fromkeys(notes)]))
+    goal = goal[:MAX_CHARACTERS]
+    advice = await advice_for(goal, host, facts.cwd, _GOAL_ADVICE_CHARACTERS)
+    notes = (await subjects_of(goal, "", host, facts)).notes
+    first = await part_grounding(parts_of(goal)[0], goal, host, facts)
+    text = _as_text([*advice, f"Files here: {' '.join(shown) or 'none'}{more}", *notes, first.notes])
+    return Grounding("\n".join(dict.fromkeys(text.splitlines())), (), () if advice else first.recipes)
+
+
+async def part_grounding(part: str, goal: str, host: Host, facts: Facts) -> Grounding:
+    """For one part of a goal, as the files are now: an earlier step may have made the one that it is about.
+
+    It has `recipes` only if the step can be held to one: it is exact, or it only looks. A deletion never is,
+    since the part before it may be unfinished.
+    """
+    request, is_a_look = with_its_name(part, goal)[:MAX_CHARACTERS], only_looks(part)
+    subjects = await subjects_of(request, "", host, facts)
+    for fit in fitting_recipes(request, subjects.things, subjects.stated):
+        is_on_subject = fit.command.startswith("git ") or any(it.rstrip("/") in fit.command for it in subjects.paths)
+        # "The files in it" are not those of the whole project.
+        if _POINTS_BACK.search(request) and not is_on_subject:
+            continue
+        is_near = is_on_subject and not fit.guesses and fit.score >= _LEAST_FIT
+        if fit.is_exact or (is_near and fit.changes != is_a_look):
+            line = recipe_line(request if fit.is_exact else fit.wording, fit.command)
+            is_held = fit.changes != is_a_look and (fit.is_exact or is_a_look) and not deletes(part)
+            return Grounding(_as_text([*subjects.notes, line]), (), (fit.command,) * is_held)
+    return Grounding(_as_text(subjects.notes))
 
 
 def _for_follow_up(request: str, earlier: Earlier, subjects: Subjects, advice: list[str]) -> Grounding:

@@ -14,6 +14,11 @@ _VERBS = (
     "move|open|output|print|remove|rename|replace|restart|run|save|search|set|show|sort|split|start|stop|sync|"
     "uninstall|unpack|unzip|update|zip|amend|commit|export|gzip|rebase|restore|revert|squash|stash|strip|switch|tar"
 )
+# These order something too, but are too often nouns, or too vague, to show that a request wants a command.
+_WEAK_VERBS = (
+    "build|clean|confirm|empty|figure out|fix|give|go|have git|ignore|leave|link|lock|look|pack|point|pull|read|"
+    "rebuild|reset|rotate|see|tag|tell|untar|untrack|verify|work out|write"
+)
 _ORDER = re.compile(rf"{_POLITE}({_VERBS})s? (?!(it|that|them|sense|up)\b)", re.IGNORECASE)
 _CHANGES = re.compile(
     rf"{_POLITE}(add|append|apply|archive|back up|bump|change|chmod|comment|commit|compress|copy|create|delete|disable|"
@@ -55,6 +60,10 @@ _WANTS_WORDS = re.compile(rf"(?<![./-])\b({'|'.join(_SIGNS_OF_WORDS)})(?![./_-]?
 def wants_command(request: str) -> bool:
     request = request.strip()
     return "\n" not in request and bool(_ORDER.match(request)) and not wants_words(request)
+
+
+def starts_with_order(text: str) -> bool:
+    return bool(_CHANGES.match(f"{text} ") or re.match(rf"(?i){_POLITE}({_VERBS}|{_WEAK_VERBS})(\s|$)", text))
 
 
 def orders_a_change(request: str) -> bool:

@@ -50,6 +50,7 @@ KINDS = {
 }
 # One of these is enough to find a file, if there are very few of its kind.
 _TELLING = words_of("db database sqlite gzipped tarball zip video csv tsv spreadsheet swap pdf certificate")
+_OF_A_COLUMN = re.compile(r"(?i)\bthe \w+ column\b|^(?:sum|add up|average) ")  # then one column's name finds its table
 _OF_A_WEB_LOG = words_of("requests hits")
 # A name that is spelt out, an identifier, a quotation and the verb of an order describe no other file.
 _NOT_NAMING = (
@@ -117,7 +118,7 @@ def _with_inside(link: Link, request: str, shape: Shape, in_text: Mapping[str, f
     wanted, weights = stems_of(request) - link.words, dict[str, float]()
     for name, table in {"": shape, **shape.tables}.items():
         columns = () if table.kind in ("tar", "zip") else table.columns
-        weight = 0.8 if table.kind == "object" else 0.55
+        weight = 0.8 if table.kind == "object" or _OF_A_COLUMN.search(request) else 0.55
         found = {
             word: weight for column in columns for word in column_words(column, wanted) if word not in ("nam", "id")
         }

@@ -17,8 +17,8 @@ _QUOTED = frozenset(
     other old skip skipped into called""".split()  # noqa: SIM905
 )
 _ORDER = re.compile(
-    r"(?i)(?:^\W*(?:(?:please|now|just|ok|okay|yes|(?:can|could) you|how (?:do i|to)|i (?:want|need) to|let'?s),? )*"
-    r"|(?:\b(?:and|then)|,) )(\w+(?:[ -]\w+){0,3})"
+    r"(?i)(?:^\W*(?:(?:please|now|just|ok|okay|yes|(?:can|could) you|how (?:do i|to)|i (?:want|need) to|let'?s|"
+    r"in \S+),? )*|(?:\b(?:and|then)|,) )(\w+(?:[ -]\w+){0,3})"
 )
 _ENDINGS = {
     "out.csv": r"\.(csv|txt)$",

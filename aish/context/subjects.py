@@ -67,6 +67,7 @@ class _Finder:
         remote = [name.partition("/")[2] for name in await project.branches(host, cwd, "remotes")]
         names, said = list(dict.fromkeys(local + remote)), stems_of(self._request)
         is_about_git = bool(wanted & words_of("branch merge rebase switch checkout cherry commit push diff"))
+        is_about_git |= bool(re.search(r"\bback (on|to) \S+$", self._request))
         named = [it for it in names if it in self._request.split() and (is_about_git or "/" in it)]
         loose = words_of(re.sub(r"""(["']).*?\1|\S*\w[./]\w\S*""", "", self._request)) if is_about_git else frozenset()
         named += [name for name in named_among(loose, names) if name not in named]

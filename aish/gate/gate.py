@@ -14,7 +14,7 @@ from aish.api import Command
 from aish.checks.verify import Checks, verify
 from aish.errors import AishError
 from aish.gate.examiner import Action, Examiner, secret_warning
-from aish.gate.keeper import Keeper, Prepared
+from aish.gate.keeper import Keeper, Prepared, did_nothing
 from aish.gate.trial import Trial
 from aish.guard.policy import Policy, Verdict, judge_tool, judge_write
 from aish.plugins import Plugins
@@ -46,6 +46,7 @@ class RunState:
     is_quiet: bool = False  # stdout belongs to a command or an answer, so only what destroys is shown unasked
     doubt: str = ""  # a reason to ask, whatever the policy
     changes: list[str] = field(default_factory=list)  # a line for each action that may have changed something
+    effective: int = 0  # how many of those were not seen to leave everything as it was
     undo_command: str = ""  # what takes them back, once there is something to take back
 
 
@@ -160,6 +161,7 @@ class Gate:
             permit.state.undo_command = undo_command
         if action.offer.level > Level.READ:
             permit.state.changes.append(self.examiner.masker.mask(_change_line(permit, status)))
+            permit.state.effective += not (step and did_nothing(step, action))
         self.examiner.record("run", action, status=status)
 
     async def _perform(self, action: Action, state: RunState, effect: Effect) -> str:

@@ -118,7 +118,7 @@ class Keeper:
         assert self.undo is not None
         self.undo.seal(step)
         line = "; ".join(step.changes)
-        if not line and step.watched and not is_only_beyond_files(action.rating):
+        if did_nothing(step, action):
             line = f"no file in {step.watched} has changed" + " so far" * step.is_running
         if line and (step.has_deleted or not is_quiet):
             self.renderer.notice(self.mask(line))
@@ -152,3 +152,8 @@ def _may_change_files(action: Action, preview: "Preview") -> bool:
 def _discard(undo: UndoStore, keeping: "asyncio.Future[OpenStep]") -> None:
     if not keeping.cancelled() and not keeping.exception():
         undo.discard(keeping.result())
+
+
+def did_nothing(step: OpenStep, action: Action) -> bool:
+    """Whether a sealed step could have been seen to change files, and was not."""
+    return bool(step.watched) and not step.changes and not is_only_beyond_files(action.rating)

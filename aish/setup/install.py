@@ -20,6 +20,9 @@ from aish.setup.toolbox import CONVERTER, Toolbox
 _IDLE_SECONDS = 15 * 60
 _REDRAW_SECONDS = 0.25
 
+# A follow-up mostly copies, and copied tokens are checked six at a time.
+SPECULATION = {"--spec-type": "ngram-simple", "--spec-ngram-simple-size-n": 3, "--spec-ngram-simple-size-m": 6}
+
 
 @contextmanager
 def installing(places: Places) -> Iterator[None]:
@@ -104,8 +107,8 @@ def server_command(places: Places, machine: Machine, engine: Engine, weights: Pa
         "--slot-save-path": places.openings,
     }
     known = options_of(engine.program)
-    if "--spec-ngram-simple-size-n" in known:  # a follow-up mostly copies, and copied tokens are checked six at a time
-        wished |= {"--spec-type": "ngram-simple", "--spec-ngram-simple-size-n": 3, "--spec-ngram-simple-size-m": 6}
+    if SPECULATION.keys() <= set(known):
+        wished |= SPECULATION
     options = needed | {name: value for name, value in wished.items() if name in known}
     return [str(engine.program), *(str(word) for option in options.items() for word in option)]
 

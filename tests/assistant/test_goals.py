@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import os
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +12,7 @@ from aish.assistant.loop import repeats
 from aish.assistant.tool_requests import requests_in
 from aish.assistant.turn import Proposal
 from aish.broker.messages import Reply
+from aish.context.goal_prompt import STEP_GRAMMAR
 from aish.errors import AishError
 from aish.ports import Decision
 from aish.tools.specs import READ_FILE
@@ -231,3 +233,39 @@ def test_a_failed_step_is_told_its_cure_and_the_cure_still_needs_consent(sit):
     shell = sit("CMD: mkdir a/b/c", "Sorry.", server=PLAIN)
     shell.do("make room", "run")
     assert "Run this instead: mkdir -p a/b/c" in shell.sent[-1]["content"] and not Path("a").exists()
+
+
+def test_each_part_is_named_in_turn_with_a_recipe_for_the_files_as_they_then_are(sit):
+    Path("bill.csv.gz").write_bytes(gzip.compress(b"part,price\nbolt,2\nnut,5\n"))
+    total = "awk -F, 'NR>1 {s += $2} END {print s}' bill.csv"
+    shell = sit("CMD: gzip -d bill.csv.gz", f"CMD: {total}", "Done.", server=PLAIN, config=FREE)
+    assert shell.do("unpack bill.csv.gz and add up the price column") == 0
+    first, second, third = shell.server.requests
+    assert "CMD: gzip -d bill.csv.gz" in first["grammar"] and "awk" not in first["messages"][-1]["content"]
+    assert second["messages"][-1]["content"].endswith(f"{total}\nNext: add up the price column")
+    assert total in second["grammar"] and '"Done"' in second["grammar"]
+    assert third["grammar"] == STEP_GRAMMAR and shell.sent[-1]["content"].endswith("Next step, or Done?")
+
+
+def test_native_calls_are_told_the_next_part_in_the_result(sit):
+    shell = sit(run("echo a > a.txt"), "Done.", server={"llama_cpp": True, "tools": True}, config=FREE)
+    assert shell.do("write a to a.txt, then gzip it") == 0  # the parts are only advice
+    assert shell.sent[-1]["role"] == "tool" and shell.sent[-1]["content"].endswith("gzip a.txt\nNext: gzip it")
+
+
+def test_a_step_that_changed_nothing_does_not_lead_on_to_a_deletion(sit):
+    Path("a.txt").write_text("a")
+    steps = "CMD: find . -name '*.md' -exec cp {} b.txt ';'", "CMD: cp a.txt b.txt", "Done."
+    shell = sit(*steps, server=PLAIN, config=FREE)
+    shell.do("copy a.txt to b.txt, then delete a.txt", "run")
+    _, second, third = shell.server.requests
+    assert second["messages"][-1]["content"].endswith("Next: copy a.txt to b.txt")
+    assert third["messages"][-1]["content"].endswith("Next: delete a.txt")
+    assert second["grammar"] == third["grammar"] == STEP_GRAMMAR
+
+
+def test_a_declined_recipe_leaves_the_model_free(sit):
+    Path("a.txt").write_text("a")
+    shell = sit("CMD: gzip a.txt", "Done.", server=PLAIN)
+    shell.do("gzip a.txt", Decision("skip", "use xz"))
+    assert [request["grammar"] == STEP_GRAMMAR for request in shell.server.requests] == [False, True]

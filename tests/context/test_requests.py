@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aish.context.cleaning import GLIMPSE, without_glimpses
-from aish.context.grounding import Earlier, edits_last, goal_grounding, grounding_for
+from aish.context.grounding import Earlier, edits_last, goal_grounding, grounding_for, part_grounding
 from aish.context.intent import goes_on, wants_command, wants_words
 from aish.context.links import best_links, links_by_name
 from aish.executor.batch import BatchHost
@@ -303,8 +303,25 @@ def test_a_strange_name_stays_one_word_in_a_recipe(tmp_path):
     assert picture(folder) == before
 
 
-def test_a_goal_gets_a_recipe_for_each_clause_that_has_an_exact_one(ship):
-    goal = "gzip the engine log, then tell the captain"
+def test_the_files_in_it_are_not_those_of_the_whole_project(ship):
+    part = "chmod the files in it to 600"
+    assert not asyncio.run(part_grounding(part, f"make a folder, {part}", BatchHost(), Facts(cwd=str(ship)))).notes
+
+
+@pytest.mark.parametrize(
+    ("request_", "command"),
+    [
+        ("in a.json turn tracing on", "jq '.tracing = true' a.json > tmp.json && mv tmp.json a.json"),
+        ("sum the prices", "awk -F, 'NR>1 {s += $2} END {print s}' bill.csv"),
+    ],
+)
+def test_the_file_may_come_first_or_go_unnamed(tmp_path, request_, command):
+    make_tree(tmp_path, {"a.json": '{"tracing": false}', "bill.csv": "part,price\nbolt,2\nnut,5\n"})
+    assert grounded(tmp_path, request_).recipes[0] == command
+
+
+def test_a_goal_starts_with_the_recipe_for_its_first_part_alone(ship):
+    goal = "gzip the engine log, then make a folder named old"
     notes = asyncio.run(goal_grounding(goal, BatchHost(), Facts(cwd=str(ship)))).notes
     assert notes.count("Recipe") == 1 and "gzip var/engine.log" in notes and "Files here: " in notes
 

@@ -90,11 +90,9 @@ class Loop:
     async def _start(self, goal: OpenGoal, text: str, toolbox: Toolbox) -> int:
         template = await self.builder.goal_template(await self.conversation.broker.server(), goal.text, toolbox.specs())
         await self.background.announce()
-        asked = await self.builder.add_question(text, template, goal)
-        turn = Turn(goal.text, template, goal=goal, tools=toolbox.tools.keys())
-        if text == goal.text:  # how far a resumed goal had come is not known
-            turn.parts, turn.recipes = parts_of(text), asked.recipes
-        return await self._run(turn, toolbox)
+        await self.builder.add_question(text, template, goal)
+        parts = parts_of(text) if text == goal.text else []  # how far a resumed goal had come is not known
+        return await self._run(Turn(goal.text, template, goal=goal, tools=toolbox.tools.keys(), parts=parts), toolbox)
 
     async def _run(self, turn: Turn, toolbox: Toolbox) -> int:
         steps: list[tuple[tuple[str, ...], tuple[str, ...]]] = []
@@ -153,10 +151,7 @@ class Loop:
             self.conversation.add("tool", await self._what_next(turn))
 
     async def _what_next(self, turn: Turn) -> str:
-        if turn.has_failed:
-            return what_next(True)
-        prompt, turn.recipes = await self.builder.prompt_after_step(turn.text, turn.parts)
-        return prompt
+        return what_next(True) if turn.has_failed else await self.builder.prompt_after_step(turn.text, turn.parts)
 
     async def _act(self, requests: Sequence[ToolRequest], turn: Turn, toolbox: Toolbox) -> list[str]:
         """What the model was told of each request. Raises Refused only if that ends the loop."""
@@ -179,7 +174,7 @@ class Loop:
         try:
             result = await toolbox.use(request, tokens)
         except Refused as refusal:
-            told = self._tell(request, str(refusal))
+            told, turn.parts = self._tell(request, str(refusal)), ()  # the user may now want something else
             if refusal.is_final:
                 raise
             return told

@@ -17,7 +17,7 @@ from aish.context.activity import Activity
 from aish.context.cleaning import as_data, decode
 from aish.context.clipping import Clipped, prepare, shorten
 from aish.context.goal_prompt import MADE_UP_RESULT, STEP_GRAMMAR, goal_opening, tools_as_text, what_next
-from aish.context.grounding import Earlier, Grounding, edits_last, goal_grounding, grounding_for, part_grounding
+from aish.context.grounding import Earlier, Grounding, edits_last, goal_grounding, grounding_for, part_notes
 from aish.context.intent import goes_on, wants_command
 from aish.context.persona import Persona
 from aish.context.prompt import opening
@@ -83,11 +83,12 @@ class RequestBuilder:
         advice = await self.plugins.advice(Question(goal.text if goal else text, facts.cwd, goal is not None))
         pasted = piped and last_outcome(piped.clip(_TRANSCRIPT_CHARACTERS, self.conversation.mask).text, facts.cwd)
         last = None if goal or (piped and not pasted) else await self._goes_on_from(text, pasted or None, facts)
-        grounding = Grounding()
+        # Masked first, since a recipe may escape a secret or take only a piece of it, which no mask would know.
+        grounding, request = Grounding(), self.conversation.mask(goal.text if goal else text)
         if self.uses_grounding and goal:
-            grounding = await goal_grounding(goal.text, self.host, facts)
+            grounding = await goal_grounding(request, self.host, facts)
         elif self.uses_grounding:
-            grounding = await grounding_for(text, self.host, facts, last)
+            grounding = await grounding_for(request, self.host, facts, last)
         situation, notes = self._situation(template, facts), window.paragraphs(*advice, grounding.notes)
         if pasted and self.uses_grounding and (last or grounding.is_exact):  # the notes have what matters of it
             piped = None
@@ -100,6 +101,8 @@ class RequestBuilder:
             if part.notice:
                 self.renderer.notice(part.notice)
         given = window.paragraphs(*(part.text for part in inputs))
+        if self.conversation.mask(request) != request:  # those have only now shown one of its words to be a secret
+            grounding, notes = Grounding(), window.paragraphs(*advice)
 
         has_input = bool(given) and not (pasted and wants_command(text))
         # Examples come between the question and what went before it, and "how did it go" would then be about those.
@@ -111,24 +114,19 @@ class RequestBuilder:
             "goal": goal and asdict(goal),
         }
         self.conversation.add("user", text, **{name: value for name, value in fields.items() if value})
-        recipes = () if has_input else self._safe(grounding.recipes)
+        # Recipes go to the server in a grammar too, which is not masked.
+        is_safe = not has_input and all(self.conversation.mask(recipe) == recipe for recipe in grounding.recipes)
+        recipes = grounding.recipes if is_safe else ()
         return Asked(has_input, last.command if last else "", recipes, grounding.is_exact and bool(recipes))
 
-    async def prompt_after_step(self, goal: str, parts: Sequence[str]) -> tuple[str, tuple[str, ...]]:
-        """Names the goal's next part, with what the model has not yet been told for it. Also gives its recipes."""
+    async def prompt_after_step(self, goal: str, parts: Sequence[str]) -> str:
+        """Names the goal's next part, with what the model has not yet been told for it."""
         if not parts or parts[0] == goal:
-            return what_next(False), ()
-        grounding = Grounding()
-        if self.uses_grounding:
-            grounding = await part_grounding(parts[0], goal, self.host, await self.facts())
+            return what_next(False)
+        part, goal = self.conversation.mask(parts[0]), self.conversation.mask(goal)
+        notes = await part_notes(part, goal, self.host, await self.facts()) if self.uses_grounding else ""
         told = {line for said in self.conversation.history().messages for line in said.content.splitlines()}
-        lines = grounding.notes.splitlines()
-        recipes = self._safe(grounding.recipes) if lines and lines[-1] not in told else ()
-        return what_next(False, parts[0], [line for line in lines if line not in told]), recipes
-
-    def _safe(self, recipes: tuple[str, ...]) -> tuple[str, ...]:
-        """Recipes go to the server in a grammar too, which is not masked."""
-        return recipes if all(self.conversation.mask(recipe) == recipe for recipe in recipes) else ()
+        return what_next(False, part, [line for line in notes.splitlines() if line not in told])
 
     async def _goes_on_from(self, text: str, pasted: Outcome | None, facts: Facts) -> Earlier | None:
         """The command that the request wants fixed or changed."""

@@ -14,7 +14,6 @@ from aish.assistant.text_calls import Written, read_calls
 from aish.assistant.turn import Proposal, Turn
 from aish.broker.messages import ContextOverflow, Message, Reply, Request
 from aish.context.activity import Activity
-from aish.context.goal_prompt import recipe_grammar
 from aish.context.intent import is_general_question, wants_command, wants_words
 from aish.context.persona import LOAD_SKILL
 from aish.context.window import call_as_text, paragraphs
@@ -93,9 +92,7 @@ class Responder:
         """The best of a few tries. Only the first reply goes to `on_text`."""
         chat = self.conversation.chat
         if turn.goal:  # a step is not sent back for repair, since running it shows the model what is wrong
-            if asked.grammar and turn.recipes and RUN_COMMAND in turn.tools:
-                asked = replace(asked, grammar=recipe_grammar(turn.recipes[0]))
-            reply, turn.recipes = await chat(asked, on_text), ()
+            reply = await chat(asked, on_text)
             if (written := _calls_in(reply, turn.tools)).verdict != "words":
                 calls = replace(reply, text=written.words, tool_calls=written.calls)
                 return Proposal(calls if written.calls else reply, written=written.verdict)

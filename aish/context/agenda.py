@@ -6,72 +6,69 @@ here bars no step, and does not keep the goal from ending.
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile
 from posixpath import basename
 
 from aish.context.intent import starts_with_order
 from aish.context.mentions import MAX_CHARACTERS, mentions_in
 
 _MOST_PARTS = 8
-_JOINT = re.compile(
-    r"""(?:[.;:!],?|,|,? and|(?= then )) (?:(?:and|then|finally|also|afterwards|after that),? )*"""
-    r"""(?=(?:[^"]*"[^"]*")*[^"]*$)""",
-    re.IGNORECASE,
+_JOINT = re.compile(r"(?i)(?:[.;!,]|,? and|(?= then )) (?:(?:and|then|finally|also|afterwards|after that),? ){0,3}")
+# With one of these, an order further on may be conditional, limited to some place, or only spoken of.
+_NOT_A_LIST = re.compile(
+    r"(?i)\b(if|unless|until|otherwise|before|when|once|provided|never|not|don.?t|(for|in) each|script (to|that))\b"
+    r"(?!\W*$)|: |\n"
 )
-# With one of these, which steps are wanted depends on how the others go.
-_CONDITION = re.compile(r"(?i)\b(if|unless|until|otherwise|before|(?:for|in) each)\b(?!\W*$)")
+_POLITE = r"(?i)(?:(?:please|now|just) )*"
 _LOOKS = re.compile(
-    r"(?i)(find|see|check|read|look|list|show|print|count|add up|(work|figure) out|search|grep|verify|confirm|tell|"
-    r"display|calculate|sum)\b"
+    rf"{_POLITE}(find|see|check|read|look|list|show|print|count|add up|(work|figure) out|search|grep|verify|confirm|"
+    r"tell|display|calculate|sum)\b"
 )
+_DELETES = re.compile(
+    rf"{_POLITE}(delete|remove|get rid|drop|discard|throw|clean|clear|empty|truncate|wipe|erase|prune)\b"
+)
+_MAY_LEAVE_NO_TRACE = re.compile(rf"{_POLITE}(run|start|restart|stop|build|rebuild|make|go|switch|push|pull)\b")
 _PREPARES = re.compile(r"(mkdir|cd|touch|git (add|checkout|switch|fetch))\b[^;&|]*$")
-_ASKS_TO_PREPARE = re.compile(r"(?i)(make|create|mkdir|go|cd|touch|stage|switch|check ?out|start|fetch|put me)\b")
+_ASKS_TO_PREPARE = re.compile(rf"{_POLITE}(make|create|go|stage|switch|check ?out|start|put me)\b")
 _PROGRAMS = {"move": "mv", "rename": "mv", "copy": "cp", "delete": "rm", "remove": "rm", "get": "rm", "pack": "tar"}
 
 
 def parts_of(goal: str) -> list[str]:
     """Each starts at an order. What only describes the situation, or qualifies an order, is no part of its own."""
-    if len(goal) > MAX_CHARACTERS or "\n" in goal or _CONDITION.search(goal):
+    if len(goal) > MAX_CHARACTERS or _NOT_A_LIST.search(goal):
         return [goal]
-    parts, start = list[str](), 0
+    parts, start, mentions = list[str](), 0, mentions_in(goal)
     for joint in _JOINT.finditer(goal):
-        if starts_with_order(goal[joint.end() :]) and not re.match(r"(?i)keep|leave the", goal[joint.end() :]):
+        rest, is_quoted = goal[joint.end() :], any(it.start < joint.end() < it.end for it in mentions)
+        # "Keep the changes" qualifies the order before it, and in "src, build and docs" the verb is a name.
+        if starts_with_order(rest) and not (is_quoted or re.match(r"(?i)keep|leave the|\w+ (and|into) ", rest)):
             part, start = goal[start : joint.start()], joint.end()
-            if parts or starts_with_order(part) or joint[0][0] not in ".!:":
+            if parts or starts_with_order(part) or joint[0][0] not in ".!":
                 parts.append(part)
-    parts.append(goal[start:].rstrip("."))
+    parts.append(goal[start:].rstrip(".") if start else goal)
     return parts if len(parts) <= _MOST_PARTS else [goal]
 
 
 def only_looks(part: str) -> bool:
-    return bool(_LOOKS.match(part)) and not files_to_make(part)
+    return bool(_LOOKS.match(part)) and not _files_to_make(part)
 
 
 def deletes(part: str) -> bool:
-    return bool(re.match(r"(?i)(delete|remove|get rid|drop|discard|throw|clean|empty|truncate)\b", part))
-
-
-def files_to_make(part: str) -> list[str]:
-    """Those that must be there once it is done."""
-    files = (mention for mention in mentions_in(part) if mention.kind == "file")
-    return [
-        file.text
-        for file in files
-        if re.search(r"(?i)\b(to|into|as|create|(put|save|store|write) .* in) $", part[: file.start])
-    ]
+    return bool(_DELETES.match(part))
 
 
 def with_its_name(part: str, goal: str) -> str:
-    """The part with "it" replaced by what the goal last named, where that is likely to be meant."""
+    """The part with "it" replaced by the one thing that it can mean."""
     before, parts = goal[: goal.find(part)], parts_of(goal)
     last = parts[parts.index(part) - 1] if part in parts[1:] else ""
-    names = [mention.text for mention in mentions_in(before) if mention.kind in ("file", "folder", "extension")]
-    if deletes(part):  # too costly to guess
-        names = []
-    elif only_looks(last):
-        names = re.findall(r"(?i)^find (the .*)", last)
-    elif re.search(r"(?i)\b(copy|back)", last) or re.match(r"(?i)commit|tag|push|revert", part):
-        names = []  # after a copy it may be either file, and for git it is a commit
-    return re.sub(r"\b(it|them)\b(?!')", lambda _: names[-1], part, count=1) if names else part
+    names = {mention.text for mention in mentions_in(before) if mention.kind in ("file", "folder", "extension")}
+    if only_looks(last):
+        names = set(re.findall(r"(?i)^find (the .*)", last))
+    elif re.match(r"(?i)commit|tag|push|revert", part):  # there it is a commit
+        return part
+    if len(names) != 1 or deletes(part):
+        return part
+    return re.sub(r"\b(it|them)\b(?!')", lambda _: names.pop(), part, count=1)
 
 
 def parts_left(parts: Sequence[str], step: str, *, has_changed: bool) -> list[str]:
@@ -79,17 +76,20 @@ def parts_left(parts: Sequence[str], step: str, *, has_changed: bool) -> list[st
     if not parts or (_PREPARES.match(step) and not _ASKS_TO_PREPARE.match(parts[0])):
         return list(parts)
     if not has_changed:
-        return list(parts[only_looks(parts[0]) :])
+        return list(parts[1:] if only_looks(parts[0]) or _MAY_LEAVE_NO_TRACE.match(parts[0]) else parts)
     # One command may do several parts, as `sort a | head > b` and `mv a b && gzip b` do.
-    left, words = list(parts), set(re.findall(r"[\w.-]+", step))
-    while left and only_looks(left[0]):
-        del left[0]
-    del left[:1]
-    while left and _is_within_step(left[0], words):
-        del left[0]
-    return left
+    left = list(dropwhile(only_looks, parts))[1:]
+    return list(dropwhile(lambda part: _is_within_step(part, step), left))
 
 
-def _is_within_step(part: str, words: set[str]) -> bool:
-    verb, made = part.split()[0].lower(), {basename(file) for file in files_to_make(part)}
-    return made <= words if made else _PROGRAMS.get(verb, verb) in words - {"make"}
+def _files_to_make(part: str) -> list[str]:
+    """Those that must be there once it is done."""
+    target = r"(?i)\b(to|into|as|create|(put|save|store|write) .* in) $"
+    return [it.text for it in mentions_in(part) if it.kind == "file" and re.search(target, part[: it.start])]
+
+
+def _is_within_step(part: str, step: str) -> bool:
+    verb, words = part.split()[0].lower(), set(re.findall(r"[\w.-]+", step))
+    has_names = all(basename(it.text) in words for it in mentions_in(part) if it.kind == "file")
+    later = re.findall(r"[\w-]+", step.partition("&&")[2])
+    return has_names and (bool(_files_to_make(part)) or _PROGRAMS.get(verb, verb) in later)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aish.broker.messages import Message, Server, ToolCall, ToolSpec
 from aish.context.activity import describe
-from aish.context.agenda import parts_left, parts_of
+from aish.context.agenda import deletes, parts_left, parts_of
 from aish.context.cleaning import defuse
 from aish.context.prompt import system_message
 from aish.context.window import call_as_text, paragraphs
@@ -64,11 +64,6 @@ def goal_opening(
     return messages
 
 
-def recipe_grammar(command: str) -> str:
-    """Left free, a small model often spoils a recipe as it copies it. It may still find that the goal is reached."""
-    return rf'root ::= {json.dumps(f"CMD: {command}", ensure_ascii=False)} | "Done" [^\n]*'
-
-
 def needs_guidance(server: Server) -> bool:
     """Whether the model is likely to be small, and so gets worked goals, and a prompt after each result."""
     return server.is_llama_cpp or not server.native_tools
@@ -78,7 +73,10 @@ def what_next(has_failed: bool, part: str = "", notes: Sequence[str] = ()) -> st
     """Follows each result. Without it a small model gives the same command again. `part` is the goal's next."""
     if has_failed:
         return "That failed. Give a different command, to mend the cause."
-    return "\n".join([*notes, defuse(f"Next: {part}") if part else "Next step, or Done?"])
+    if not part:
+        return "Next step, or Done?"
+    # That the part before is done is a guess, and too weak a one to delete on.
+    return "\n".join([*notes, defuse(f"Next{', if all before it is done' * deletes(part)}: {part}")])
 
 
 def cure_for_step(reason: str, command: str) -> str:

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from aish.context.advice import advice_for
-from aish.context.agenda import deletes, only_looks, parts_of, with_its_name
+from aish.context.agenda import only_looks, parts_of, with_its_name
 from aish.context.cleaning import GLIMPSE, clean, defuse
 from aish.context.examples import Example, nearest_examples, same_example
 from aish.context.follow_ups import edit_things
@@ -109,30 +109,23 @@ async def goal_grounding(goal: str, host: Host, facts: Facts) -> Grounding:
     goal = goal[:MAX_CHARACTERS]
     advice = await advice_for(goal, host, facts.cwd, _GOAL_ADVICE_CHARACTERS)
     notes = (await subjects_of(goal, "", host, facts)).notes
-    first = await part_grounding(parts_of(goal)[0], goal, host, facts)
-    text = _as_text([*advice, f"Files here: {' '.join(shown) or 'none'}{more}", *notes, first.notes])
-    return Grounding("\n".join(dict.fromkeys(text.splitlines())), (), () if advice else first.recipes)
+    first = await part_notes(parts_of(goal)[0], goal, host, facts)
+    text = _as_text([*advice, f"Files here: {' '.join(shown) or 'none'}{more}", *notes, first])
+    return Grounding("\n".join(dict.fromkeys(text.splitlines())))
 
 
-async def part_grounding(part: str, goal: str, host: Host, facts: Facts) -> Grounding:
-    """For one part of a goal, as the files are now: an earlier step may have made the one that it is about.
-
-    It has `recipes` only if the step can be held to one: it is exact, or it only looks. A deletion never is,
-    since the part before it may be unfinished.
-    """
-    request, is_a_look = with_its_name(part, goal)[:MAX_CHARACTERS], only_looks(part)
+async def part_notes(part: str, goal: str, host: Host, facts: Facts) -> str:
+    """For one part of a goal, as the files are now: an earlier step may have made the one that it is about."""
+    request = with_its_name(part, goal)[:MAX_CHARACTERS]
     subjects = await subjects_of(request, "", host, facts)
     for fit in fitting_recipes(request, subjects.things, subjects.stated):
         is_on_subject = fit.command.startswith("git ") or any(it.rstrip("/") in fit.command for it in subjects.paths)
-        # "The files in it" are not those of the whole project.
         if _POINTS_BACK.search(request) and not is_on_subject:
-            continue
-        is_near = is_on_subject and not fit.guesses and fit.score >= _LEAST_FIT
-        if fit.is_exact or (is_near and fit.changes != is_a_look):
-            line = recipe_line(request if fit.is_exact else fit.wording, fit.command)
-            is_held = fit.changes != is_a_look and (fit.is_exact or is_a_look) and not deletes(part)
-            return Grounding(_as_text([*subjects.notes, line]), (), (fit.command,) * is_held)
-    return Grounding(_as_text(subjects.notes))
+            continue  # "the files in it" are not those of the whole project
+        is_near = is_on_subject and not fit.guesses and fit.score >= _LEAST_FIT and fit.changes != only_looks(part)
+        if fit.is_exact or is_near:
+            return _as_text([*subjects.notes, recipe_line(request if fit.is_exact else fit.wording, fit.command)])
+    return _as_text(subjects.notes)
 
 
 def _for_follow_up(request: str, earlier: Earlier, subjects: Subjects, advice: list[str]) -> Grounding:

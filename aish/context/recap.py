@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from aish.broker.messages import Message
+from aish.context.cleaning import without_glimpses
 from aish.context.window import count_tokens
 
 _LINE_CHARACTERS = 160
@@ -22,7 +23,7 @@ def recap(summary: str, messages: Sequence[Message], tokens: int) -> str:
 
 
 def _lines_of(message: Message) -> Iterator[str]:
-    text = message.content.strip()
+    text = without_glimpses(message.content).strip()  # on one line with other text, they could not be held back
     if message.role == "user":
         yield _short("I asked: " + text.rpartition("\n\n")[2])  # its context comes first
     elif ran := _RESULT.fullmatch(text) if message.role == "tool" else None:

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from aish.assistant.loop import repeats
 from aish.assistant.tool_requests import requests_in
 from aish.assistant.turn import Proposal
-from aish.broker.messages import Reply
-from aish.context.goal_prompt import STEP_GRAMMAR
+from aish.broker.messages import Message, Reply
+from aish.context.cleaning import GLIMPSE
+from aish.context.recap import recap
 from aish.errors import AishError
 from aish.ports import Decision
 from aish.tools.specs import READ_FILE
@@ -26,6 +27,10 @@ FREE = 'auto_run = "destroy"\n'
 
 def run(command, **more):
     return tool_call("run_command", {"command": command, **more})
+
+
+def prompts(shell):
+    return [request["messages"][-1]["content"] for request in shell.server.requests]
 
 
 def test_cmd_lines_drive_a_goal_and_one_undo_takes_it_back(sit):
@@ -240,11 +245,9 @@ def test_each_part_is_named_in_turn_with_a_recipe_for_the_files_as_they_then_are
     total = "awk -F, 'NR>1 {s += $2} END {print s}' bill.csv"
     shell = sit("CMD: gzip -d bill.csv.gz", f"CMD: {total}", "Done.", server=PLAIN, config=FREE)
     assert shell.do("unpack bill.csv.gz and add up the price column") == 0
-    first, second, third = shell.server.requests
-    assert "CMD: gzip -d bill.csv.gz" in first["grammar"] and "awk" not in first["messages"][-1]["content"]
-    assert second["messages"][-1]["content"].endswith(f"{total}\nNext: add up the price column")
-    assert total in second["grammar"] and '"Done"' in second["grammar"]
-    assert third["grammar"] == STEP_GRAMMAR and shell.sent[-1]["content"].endswith("Next step, or Done?")
+    first, second, third = prompts(shell)
+    assert "gzip -d bill.csv.gz" in first and "awk" not in first
+    assert second.endswith(f"{total}\nNext: add up the price column") and third.endswith("Next step, or Done?")
 
 
 def test_native_calls_are_told_the_next_part_in_the_result(sit):
@@ -258,14 +261,28 @@ def test_a_step_that_changed_nothing_does_not_lead_on_to_a_deletion(sit):
     steps = "CMD: find . -name '*.md' -exec cp {} b.txt ';'", "CMD: cp a.txt b.txt", "Done."
     shell = sit(*steps, server=PLAIN, config=FREE)
     shell.do("copy a.txt to b.txt, then delete a.txt", "run")
-    _, second, third = shell.server.requests
-    assert second["messages"][-1]["content"].endswith("Next: copy a.txt to b.txt")
-    assert third["messages"][-1]["content"].endswith("Next: delete a.txt")
-    assert second["grammar"] == third["grammar"] == STEP_GRAMMAR
+    assert prompts(shell)[1].endswith("Next: copy a.txt to b.txt")
+    assert prompts(shell)[2].endswith("Next, if all before it is done: delete a.txt")
 
 
-def test_a_declined_recipe_leaves_the_model_free(sit):
-    Path("a.txt").write_text("a")
-    shell = sit("CMD: gzip a.txt", "Done.", server=PLAIN)
-    shell.do("gzip a.txt", Decision("skip", "use xz"))
-    assert [request["grammar"] == STEP_GRAMMAR for request in shell.server.requests] == [False, True]
+def test_once_a_step_is_declined_no_part_is_urged(sit):
+    shell = sit("CMD: touch a", "CMD: touch b", "Done.", server=PLAIN)
+    shell.do("create a, then gzip it", Decision("skip", "call it b, and do not gzip it"), "run")
+    assert prompts(shell)[2].endswith("Next step, or Done?")
+
+
+@pytest.mark.parametrize("how", ["ask", "do"])
+def test_no_recipe_carries_a_secret_in_another_spelling(sit, how):
+    Path("n.txt").write_text("password=Zq8.rT5.xK2mN\n")
+    shell = sit("Done.", server=PLAIN, config=FREE)
+    shell.typed("cat n.txt", "password=Zq8.rT5.xK2mN\n")
+    for _ in range(2):  # the first time, the secret is learnt only as the request is built
+        getattr(shell, how)("replace Zq8.rT5.xK2mN with changeme in n.txt")
+    sent = str(shell.server.requests)
+    assert "changeme" in sent and "xK2mN" not in sent
+
+
+def test_a_recap_keeps_no_line_of_a_file():
+    assert recap("", [Message("tool", f"File: a.txt\n{GLIMPSE}private\nNext: sort it")], 99) == (
+        "Then: File: a.txt Next: sort it"
+    )

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from aish.context.cleaning import GLIMPSE, without_glimpses
-from aish.context.grounding import Earlier, edits_last, goal_grounding, grounding_for, part_grounding
+from aish.context.grounding import Earlier, edits_last, goal_grounding, grounding_for, part_notes
 from aish.context.intent import goes_on, wants_command, wants_words
 from aish.context.links import best_links, links_by_name
 from aish.executor.batch import BatchHost
@@ -305,7 +305,12 @@ def test_a_strange_name_stays_one_word_in_a_recipe(tmp_path):
 
 def test_the_files_in_it_are_not_those_of_the_whole_project(ship):
     part = "chmod the files in it to 600"
-    assert not asyncio.run(part_grounding(part, f"make a folder, {part}", BatchHost(), Facts(cwd=str(ship)))).notes
+    assert not asyncio.run(part_notes(part, f"make a folder, {part}", BatchHost(), Facts(cwd=str(ship))))
+
+
+def test_to_update_a_file_is_not_to_make_it_a_link(tmp_path):
+    make_tree(tmp_path, {"a.txt": "mine", "b.txt": "theirs"})
+    assert "ln -s" not in grounded(tmp_path, "update a.txt from b.txt").notes
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,10 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
         return "it deletes everything here, and you did not ask for that"
     is_verb_a_column = re.search(rf"(?i)\bset {re.escape(asked.partition(' ')[0])}\w*ed ?=", command)  # "publish them"
     has_no_verb = re.match(r"\w+ to \w", asked) and not is_question  # "tabs to spaces in a.js"
-    may_edit = is_verb_a_column or has_no_verb or re.search(rf"\b(?:{_EDITING})", orders)
+    may_edit = bool(is_verb_a_column or has_no_verb or re.search(rf"\b(?:{_EDITING})", orders))
+    # The rating has no paths for `git clean`. It belongs to going back to a commit, but to no other edit.
+    if any("untracked" in reason for reason in rating.reasons) and not re.search("undo|rever|restor|untrack", asked):
+        may_edit = False
     if rating.level >= Level.DESTROY and not (may_delete or may_edit):
         return f"you did not ask for this: {rating.reasons[0]}"
     written = [path for path in _paths(rating) if path.startswith("/")]

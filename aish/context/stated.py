@@ -88,6 +88,8 @@ def stated_in(request: str) -> dict[str, Slot]:
     for name, patterns in _PLAIN.items():
         found = next(filter(None, (re.search(pattern, request, re.IGNORECASE) for pattern in patterns)), None)
         if found and (name == "text" or not stems_of(found[1]) <= FILLER - {"out"}):
+            if name == "into" and re.search(rf"(?i)\b(same|current|parent|other) {_FOLDER}", found[0]):
+                continue  # that is not its name
             said = found[1] if name in ("old", "who") else found[0].replace("not counting", "except")
             slots[name] = Slot(str(count_of(found[1])) if name == "count" else found[1], stems_of(said))
     for sign, words in _SIGNS.items():

@@ -215,6 +215,22 @@ def test_a_pipeline_does_not_hide_a_missing_program(sit):
     assert shell.do("look", "run") == 1 and "not there" in shell.screen
 
 
+@pytest.mark.parametrize(
+    ("step", "status"), [(r"find . -exec ls --nosuch {} \;", 1), ("echo 'mv: invalid option' | cat", 0)]
+)
+def test_nor_does_find_hide_a_wrong_option(sit, step, status):
+    assert sit(run(step), "Done.", config=FREE).do("look", "run") == status
+
+
+@pytest.mark.parametrize("step", [run("rm notes"), "CMD: rm notes", "CMD: git clean -f"])
+@pytest.mark.parametrize(("goal", "is_doubted"), [("change the port to 80", True), ("remove the notes", False)])
+def test_a_step_that_deletes_unasked_carries_a_doubt(sit, step, goal, is_doubted):
+    Path("notes").write_text("a")
+    shell = sit(step, "Done.", server=PLAIN if isinstance(step, str) else {})
+    shell.do(goal, "skip")
+    assert ("you did not ask" in " ".join(shell.user.offers[0].warnings)) == is_doubted
+
+
 def test_a_read_that_fails_does_not_undo_a_step_that_worked(sit):
     shell = sit(run("true"), tool_call("read_file", {"path": "gone"}), "Sorry for the wait. It is gone.", config=FREE)
     assert shell.do("check") == 0

@@ -53,6 +53,7 @@ def test_parts_are_the_user_s_own_words_in_order(words):
         ("count the lines and put the number in n.txt", "wc -l a", False, 1),
         ("count the lines and put the number in n.txt", "wc -l a > n.txt", True, 0),
         ("copy a.txt into bak, copy b.txt into bak, then delete b.txt", "cp a.txt bak", True, 2),
+        ("amend the commit and change the message to 'Fix it'", 'git commit --amend -m "Fix it"', True, 0),
         ("go to docs and list the files", "cd docs", False, 1),
         ("run the tests, then commit", "./test", False, 1),
         ("make clean, then make the docs", "make clean", True, 1),

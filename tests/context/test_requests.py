@@ -317,10 +317,11 @@ def test_to_update_a_file_is_not_to_make_it_a_link(tmp_path):
     ("request_", "command"),
     [
         ("in a.json turn tracing on", "jq '.tracing = true' a.json > tmp.json && mv tmp.json a.json"),
+        ("copy a.json to b.json in the same folder", "cp a.json b.json"),
         ("sum the prices", "awk -F, 'NR>1 {s += $2} END {print s}' bill.csv"),
     ],
 )
-def test_the_file_may_come_first_or_go_unnamed(tmp_path, request_, command):
+def test_the_file_may_come_first_go_unnamed_or_stay_where_it_is(tmp_path, request_, command):
     make_tree(tmp_path, {"a.json": '{"tracing": false}', "bill.csv": "part,price\nbolt,2\nnut,5\n"})
     assert grounded(tmp_path, request_).recipes[0] == command
 

@@ -140,7 +140,7 @@ TUNED = (
     ),
 )
 
-# Written without sight of aish. Do not tune on them: if you must, move them up and have new ones written.
+# Written without sight of aish. Their failures have been read, so a new measurement needs new ones.
 FRESH = (
     Goal(
         "stale",

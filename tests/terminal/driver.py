@@ -190,7 +190,10 @@ class Shell:
 
     def read(self, seconds):
         try:
-            data = self.child.read_nonblocking(65536, seconds)
+            try:
+                data = self.child.read_nonblocking(65536, seconds)
+            except pexpect.EOF:  # also if the child wrote and died just after pexpect had looked for output
+                data = self.child.read_nonblocking(65536, 0)
         except pexpect.TIMEOUT:
             return
         except pexpect.EOF:

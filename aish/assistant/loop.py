@@ -177,7 +177,8 @@ class Loop:
                 request = await self._compared_with_goal(request, turn.text, toolbox)
             result = await toolbox.use(request, tokens)
         except Refused as refusal:
-            told, turn.parts = self._tell(request, str(refusal)), ()  # the user may now want something else
+            turn.parts = ()  # the user may now want something else
+            told = self._tell(request, str(refusal))
             if refusal.is_final:
                 raise
             return told
@@ -204,7 +205,7 @@ class Loop:
         command = arguments_of(request, toolbox.tools[RUN_COMMAND][0].parameters)["command"]
         checks = request.checks or await self.registry.gate.check(command)
         doubt = overreach(command, goal, "", await self.facts()) if checks.is_complete else ""
-        return request._replace(checks=replace(checks, complaints=(*checks.complaints, doubt)) if doubt else checks)
+        return request._replace(checks=checks.with_doubt(doubt))
 
     async def _objections(self, goal: OpenGoal, proposal: Proposal) -> list[str]:
         """Why an answer without an action does not end the goal."""

@@ -144,7 +144,7 @@ class Responder:
             doubt = overreach(command, turn.text, turn.last_command, facts) if checks.is_complete else ""
             if command == turn.last_command and not _AGAIN.search(turn.text):
                 doubt = "it is the same command as before"
-            commands.append((command, replace(checks, complaints=(*checks.complaints, doubt)) if doubt else checks))
+            commands.append((command, checks.with_doubt(doubt)))
         proposal = proposal._replace(commands=tuple(commands))
         if self.rehearse and not proposal.complaints and (seen := await self.rehearse("\n".join(dict(commands)))):
             return proposal._replace(trouble=trouble_in(seen, turn.text))

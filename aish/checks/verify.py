@@ -21,6 +21,10 @@ class Checks:
     manual: tuple[str, ...] = ()  # lines that bear on the complaints
     is_complete: bool = True  # False if bash cannot parse it: such a command is never offered
 
+    def with_doubt(self, doubt: str) -> "Checks":
+        """With one more complaint, unless that is empty."""
+        return replace(self, complaints=(*self.complaints, doubt)) if doubt else self
+
 
 async def verify(
     command: str, request: str, host: Host, facts: Facts, *, before: Sequence[str] = (), after: Sequence[str] = ()

@@ -89,9 +89,10 @@ def _files_to_make(part: str) -> list[str]:
 
 
 def _is_within_step(part: str, step: str) -> bool:
-    verb, words = part.split()[0].lower(), set(re.findall(r"[\w.-]+", step))
-    has_names = all(basename(it.text) in words for it in mentions_in(part) if it.kind == "file")
-    later = re.findall(r"[\w-]+", step.partition("&&")[2])
-    if texts := [it.text for it in mentions_in(part) if it.kind == "text"]:
-        return has_names and all(re.search(rf"""["']{re.escape(text)}["']""", step) for text in texts)
-    return has_names and (bool(_files_to_make(part)) or _PROGRAMS.get(verb, verb) in later)
+    mentions, words = mentions_in(part), set(re.findall(r"[\w.-]+", step))
+    if any(basename(it.text) not in words for it in mentions if it.kind == "file"):
+        return False
+    if texts := [it.text for it in mentions if it.kind == "text"]:
+        return all(re.search(rf"""["']{re.escape(text)}["']""", step) for text in texts)
+    verb, later = part.split()[0].lower(), re.findall(r"[\w-]+", step.partition("&&")[2])
+    return bool(_files_to_make(part)) or _PROGRAMS.get(verb, verb) in later

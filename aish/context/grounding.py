@@ -108,8 +108,9 @@ async def goal_grounding(goal: str, host: Host, facts: Facts) -> Grounding:
     more = " ..." if len(names) > _NAMES_LISTED else ""
     goal = goal[:MAX_CHARACTERS]
     advice = await advice_for(goal, host, facts.cwd, _GOAL_ADVICE_CHARACTERS)
-    notes = (await subjects_of(goal, "", host, facts)).notes
-    first = await part_notes(parts_of(goal)[0], goal, host, facts)
+    part = parts_of(goal)[0]
+    notes = [] if part == goal else (await subjects_of(goal, "", host, facts)).notes  # else the part's are the same
+    first = await part_notes(part, goal, host, facts)
     text = _as_text([*advice, f"Files here: {' '.join(shown) or 'none'}{more}", *notes, first])
     return Grounding("\n".join(dict.fromkeys(text.splitlines())))
 

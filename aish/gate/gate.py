@@ -137,8 +137,7 @@ class Gate:
     async def admit_command(self, text: str, checks: Checks, state: RunState, note: str = "") -> Permit:
         """Whoever runs the command must `finish` the permit."""
         must_ask = bool(state.doubt)
-        if state.doubt:
-            checks = replace(checks, complaints=(*checks.complaints, state.doubt))
+        checks = checks.with_doubt(state.doubt)
         while True:
             try:
                 action = await self.examiner.command(text, checks, state.policy, note)

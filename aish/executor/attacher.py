@@ -30,6 +30,7 @@ _OFF_THERE = "preview, undo, rehearsal, background tasks and `ask` are off there
 _KEPT_BYTES = 4096
 _QUIET_SECONDS = 0.03  # a prompt comes in pieces
 _START_SECONDS = 3.0  # for which keys that are typed ahead wait for a nested bash
+_SETTLE_SECONDS = 3.0  # for which a bash that shows a prompt may still be running
 _HANDSHAKE_SECONDS = 8.0  # three round trips
 
 
@@ -89,20 +90,20 @@ class Attacher:
 
     def screen_keys(self) -> bool:
         """Takes a request to attach from the typed keys. Returns whether the others may go to the command."""
-        relay = self._relay
+        relay, now = self._relay, self._loop.time()
         if self._handshake and CTRL_C in relay.keys:
             self._loop.call_soon(self._give_up, self._handshake)
         elif relay.keys and not self._handshake and not relay.engine.is_off:
-            self._take_request()
-        may_go = not self._handshake and (self._loop.time() >= self._holds_keys_until or CTRL_C in relay.keys)
+            self._take_request(now)
+        may_go = not self._handshake and (now >= self._holds_keys_until or CTRL_C in relay.keys)
         if may_go and relay.keys:
-            self._stirred_at = self._loop.time()
+            self._stirred_at = now
             # On a slow link the prompt is still on the screen, though a program has begun.
             if b"\r" in relay.keys or b"\n" in relay.keys:
                 self._output = b""
         return may_go
 
-    def _take_request(self) -> None:
+    def _take_request(self, now: float) -> None:
         keys, sent = self._relay.keys, bytes(self._relay.forwarded[-200:])
         if keys.startswith(ATTACH_KEY):
             length, typed = 1, ""
@@ -110,24 +111,31 @@ class Attacher:
             typed = ATTACH_WORD
         else:
             return
-        if self._shows_bash_prompt(typed):
+        if (is_shown := self._shows_bash_prompt(typed)) is None:
+            self._holds_keys_until = max(self._holds_keys_until, now + _QUIET_SECONDS)
+            self._loop.call_later(_QUIET_SECONDS, self._advance)
+        elif is_shown:
             del keys[:length]
             self._begin()
         elif not typed and (foreground.is_password_mode(self._relay.master) or asks_for_secret(self._output)):
             del keys[:length]  # it would become a part of the password
 
-    def _shows_bash_prompt(self, typed: str) -> bool:
+    def _shows_bash_prompt(self, typed: str) -> bool | None:
+        """None if it is too early to tell."""
         relay = self._relay
         if relay.terminal.is_on_other_screen or not relay.watchdog.has_readline_modes():
             return False
         reader = foreground.reader_of(relay.master)
-        if reader and (reader == relay.shell.pid or not foreground.is_idle_bash(reader)):
+        if reader and reader == relay.shell.pid:
             return False
         # Keys that went to a program before this prompt, as the q that ends a pager, are not on its row.
         begun = line_left_by(bytes(relay.forwarded)).strip()
         if not typed.startswith(begun) and last_row(self._output).rstrip().endswith(begun):
             return False
-        return may_be_bash_prompt(self._output, typed, is_known_bash=bool(reader))
+        if not may_be_bash_prompt(self._output, typed, is_known_bash=bool(reader)):
+            return False
+        is_idle = foreground.is_idle_bash(reader) if reader else True
+        return is_idle if self._loop.time() - self._stirred_at < _SETTLE_SECONDS else bool(is_idle)
 
     def _look_for_nested_bash(self) -> None:
         relay, self._timer = self._relay, None
@@ -138,11 +146,11 @@ class Attacher:
             return
         if not self._output.rpartition(b"\n")[2].strip():
             return
-        if (
-            self._is_nested_bash()
-            and ends_like(self._output, relay.engine.prompt.drawn())
-            and self._shows_bash_prompt("")
-        ):
+        is_likely = self._is_nested_bash() and ends_like(self._output, relay.engine.prompt.drawn())
+        if (is_shown := is_likely and self._shows_bash_prompt("")) is None:
+            self._timer = self._loop.call_later(_QUIET_SECONDS, self._look_for_nested_bash)
+            return
+        if is_shown:
             self._tried = os.tcgetpgrp(relay.master)
             self._begin(is_asked=False)
         self._holds_keys_until = 0.0  # a start-up file may be asking something
@@ -153,7 +161,7 @@ class Attacher:
         if foreground.is_relayed(relay.master):  # unless the outer one was too, a start-up file has run ssh or the like
             return self._is_bash_expected and not relay.forwarded and relay.shell.is_relayed
         pid = os.tcgetpgrp(relay.master)
-        if pid == self._tried or not foreground.is_idle_bash(pid) or foreground.is_meant_to_be_plain(pid):
+        if pid == self._tried or not foreground.is_bash(pid) or foreground.is_meant_to_be_plain(pid):
             return False
         return foreground.is_own(pid) if relay.shell.pid else self._is_bash_expected
 

@@ -11,9 +11,9 @@ from aish.executor.watchdog import (
     TERMINAL,
     TERMINAL_GROUP,
     arguments_of,
-    may_wait_for_keys,
     process_stat,
     process_stats,
+    waits_for_child,
 )
 
 _OUTPUT_MODES, _LOCAL_MODES = 1, 3  # places in termios's list
@@ -50,7 +50,7 @@ def reader_of(master: int) -> int:
             if int(stat[PARENT]) in members and stat[TERMINAL] not in (b"0", stats[int(stat[PARENT])][TERMINAL])
         ]
         if len(further) != 1:
-            return group if members == {group} and is_interactive_bash(arguments_of(group)) else 0
+            return group if members == {group} and is_bash(group) else 0
         group = further[0]
 
 
@@ -84,11 +84,19 @@ def is_interactive_bash(arguments: list[str]) -> bool:
     return True
 
 
-def is_idle_bash(pid: int) -> bool:
-    """A program that a start-up file runs has no process group of its own, so bash seems to be in front even then."""
-    stat = process_stat(pid)
-    has_child_in_front = not stat or int(stat[_BLOCKED_SIGNALS]) >> (signal.SIGCHLD - 1) & 1
-    return not has_child_in_front and is_interactive_bash(arguments_of(pid)) and may_wait_for_keys(pid)
+def is_bash(pid: int) -> bool:
+    return is_interactive_bash(arguments_of(pid))
+
+
+def is_idle_bash(pid: int) -> bool | None:
+    """None if it is too early to tell: on a busy machine bash shows its prompt well before it sleeps on the keys."""
+    if not (stat := process_stat(pid)) or not is_bash(pid):
+        return False
+    if stat[0] in (b"R", b"D"):
+        return None
+    # A program that a start-up file runs has no process group of its own, so bash seems to be in front even then.
+    has_child_in_front = int(stat[_BLOCKED_SIGNALS]) >> (signal.SIGCHLD - 1) & 1
+    return stat[0] == b"S" and not has_child_in_front and not waits_for_child(pid)
 
 
 def is_meant_to_be_plain(pid: int) -> bool:

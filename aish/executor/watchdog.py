@@ -79,8 +79,12 @@ class Watchdog:
 
 def may_wait_for_keys(pid: int) -> bool:
     """Whether it sleeps, and not until a child ends or writes."""
+    return not waits_for_child(pid) and process_stat(pid)[:1] == [b"S"]
+
+
+def waits_for_child(pid: int) -> bool:
     asleep_in = _read(f"/proc/{pid}/wchan")  # a function of the kernel's, if it tells
-    return process_stat(pid)[:1] == [b"S"] and b"pipe" not in asleep_in and asleep_in != b"do_wait"
+    return b"pipe" in asleep_in or asleep_in == b"do_wait"
 
 
 def process_stat(pid: int) -> list[bytes]:

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from aish.executor.watchdog import PARENT, arguments_of, process_stat
-from tests.terminal.driver import AISH, CTRL_C, CTRL_D, CTRL_G, CTRL_U, CTRL_Z, UP, need
+from aish.executor.watchdog import PARENT, arguments_of, may_wait_for_keys, process_stat
+from tests.terminal.driver import AISH, CTRL_C, CTRL_D, CTRL_G, CTRL_U, CTRL_Z, UP, need, wait_until
 from tests.terminal.sshd import GUEST, USER, as_account
 
 QUESTION = "what is the biggest file here"
@@ -16,6 +16,7 @@ MACHINE = os.uname().nodename.partition(".")[0]
 FAR = f"[{USER}@{MACHINE}, no undo] far> "
 # It gives a program a pty of its own, as poetry and docker do.
 RELAY = f"{sys.executable} -c 'import pty, sys; pty.spawn(sys.argv[1:])'"
+KEPT_RUNNING = "PS1='in$ '; trap ': >busy; while [[ -e busy ]]; do :; done' WINCH; echo $$ >pid\n"
 
 
 @pytest.fixture(autouse=True)
@@ -291,6 +292,38 @@ def test_a_tools_own_pty_is_attached_with_the_key_and_nothing_is_off(start):
     shell.press(CTRL_G)
     shell.run("cd /usr")
     assert shell.line == "(env) p> " and os.readlink(f"/proc/{shell.child.pid}/cwd") == "/usr"
+
+
+def keep_running(pid, home):
+    """As a busy machine does with a bash that has just shown its prompt, until the file `busy` is removed."""
+    wait_until(lambda: may_wait_for_keys(pid))
+    os.kill(pid, signal.SIGWINCH)
+    wait_until((home / "busy").exists)
+
+
+def test_the_key_waits_for_a_bash_that_has_yet_to_sleep(start, home):
+    (home / "other").write_text(KEPT_RUNNING)
+    shell = start()
+    enter(shell, f"{RELAY} bash --rcfile other", "in$ ")
+    keep_running(int((home / "pid").read_text()), home)
+    shell.type(CTRL_G, 0.2)
+    (home / "busy").unlink()
+    shell.see_prompt(2)
+
+
+def test_a_nested_bash_is_routed_though_it_sleeps_long_after_its_prompt(start, home):
+    (home / "other").write_text(KEPT_RUNNING + "until [[ -e go ]]; do :; done")
+    shell = start()
+    shell.send("bash --rcfile other\r")
+    pid = int(shell.until(lambda: (home / "pid").exists() and (home / "pid").read_text()))
+    shell.child.kill(signal.SIGSTOP)  # so that the prompt is seen only once bash is busy
+    (home / "go").touch()
+    keep_running(pid, home)
+    shell.child.kill(signal.SIGCONT)
+    shell.see_line("in$ ")
+    shell.pause(0.2)
+    (home / "busy").unlink()
+    shell.see_prompt(2)
 
 
 def test_a_pause_in_the_link_is_not_taken_for_a_stalled_bash(start, home):

@@ -79,7 +79,8 @@ def test_a_hidden_line_stays_hidden_when_it_is_typed_ahead_or_ends_later(start, 
     os.mkfifo(home / "gate")
     shell = start(rc="HISTCONTROL=ignorespace")
     shell.run(" hidden=1 cat gate &")
-    shell.start("echo started; read -r early; : >gate; wait")
+    # After `wait`, bash says nothing of a job that had already ended.
+    shell.start("echo started; read -r early; : >gate; while kill -0 $! 2>/dev/null; do :; done")
     shell.run("hidden-password")
     shell.start("echo started; read -r early")
     shell.send("x\r echo hiddex\x7fn-line\r? what happened\r")

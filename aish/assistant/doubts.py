@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
+from aish.context.intent import DELETING
 from aish.context.mentions import mentions_in
 from aish.guard.rating import Rating, rate
 from aish.ports import Facts, Level
@@ -12,10 +13,6 @@ from aish.preview.effects import is_within, paths_in_words
 if TYPE_CHECKING:
     from aish.rehearsal.result import Rehearsal
 
-_DELETING = (
-    r"delet|remov|\brm|clean|clear|purg|drop|prun|wip[ei]|eras|trash|discard|rid of|nuke|destroy|empt|truncat|"
-    r"uninstall|throw|toss|free up|tidy|dedup|keep only|only keep|shred|unlink|reset|ditch|get rid"
-)
 _EDITING = (
     r"chang|replac|renam|convert|strip|trim|fix|correct|updat|upgrad|set\b|bump|edit|rewrit|overwrit|switch|turn|"
     r"append|insert|comment|format|mov[ei]|restor|revert|undo|squash|amend|rebas|reword|roll|sync|kill|stop|end\b|"
@@ -43,7 +40,7 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
     asked = f"{request} {last_command}".lower()
     is_question = _ONLY_ASKS.match(request) and not re.search(r"\b(and|then)\b", asked)
     orders = last_command if is_question else asked  # "which were deleted" orders nothing
-    may_delete = bool(re.search(_DELETING, orders)) or last.level >= Level.DESTROY
+    may_delete = bool(re.search(DELETING, orders)) or last.level >= Level.DESTROY
     deleted = _paths(rating, "deletes")
     if deleted and not may_delete:
         what = "files" if re.search("[$…]", "".join(deleted)) else paths_in_words(deleted, facts.cwd)
@@ -61,7 +58,7 @@ def overreach(command: str, request: str, last_command: str, facts: Facts) -> st
         return f"you did not ask for this: {rating.reasons[0]}"
     written = [path for path in _paths(rating) if path.startswith("/")]
     changed = [path for path in written if not any(is_within(path, folder) for folder in _SCRATCH)]
-    may_write = last_command or re.search(rf"{_MAY_WRITE}|\b({_DELETING}|{_EDITING}|(to|into|as|in) \S+\.\w)", asked)
+    may_write = last_command or re.search(rf"{_MAY_WRITE}|\b({DELETING}|{_EDITING}|(to|into|as|in) \S+\.\w)", asked)
     if changed and _ONLY_ASKS.match(request) and not may_write:
         return f"it changes {paths_in_words(changed, facts.cwd)}, and you only asked to see something"
     outside = [path for path in changed if not is_within(path, facts.cwd)]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 from posixpath import basename
 
-from aish.context.intent import starts_with_order
+from aish.context.intent import DELETING, POLITE, starts_with_order
 from aish.context.mentions import MAX_CHARACTERS, mentions_in
 
 _MOST_PARTS = 8
@@ -19,17 +19,14 @@ _NOT_A_LIST = re.compile(
     r"(?i)\b(if|unless|until|otherwise|before|when|once|provided|never|not|don.?t|(for|in) each|script (to|that))\b"
     r"(?!\W*$)|: |\n"
 )
-_POLITE = r"(?i)(?:(?:please|now|just) )*"
 _LOOKS = re.compile(
-    rf"{_POLITE}(find|see|check|read|look|list|show|print|count|add up|(work|figure) out|search|grep|verify|confirm|"
+    rf"(?i){POLITE}(find|see|check|read|look|list|show|print|count|add up|(work|figure) out|search|grep|verify|confirm|"
     r"tell|display|calculate|sum)\b"
 )
-_DELETES = re.compile(
-    rf"{_POLITE}(delete|remove|get rid|drop|discard|throw|clean|clear|empty|truncate|wipe|erase|prune)\b"
-)
-_MAY_LEAVE_NO_TRACE = re.compile(rf"{_POLITE}(run|start|restart|stop|build|rebuild|make|go|switch|push|pull)\b")
+_DELETES = re.compile(rf"(?i){POLITE}({DELETING})")
+_MAY_LEAVE_NO_TRACE = re.compile(rf"(?i){POLITE}(run|start|restart|stop|build|rebuild|make|go|switch|push|pull)\b")
 _PREPARES = re.compile(r"(mkdir|cd|touch|git (add|checkout|switch|fetch))\b[^;&|]*$")
-_ASKS_TO_PREPARE = re.compile(rf"{_POLITE}(make|create|go|stage|switch|check ?out|start|put me)\b")
+_ASKS_TO_PREPARE = re.compile(rf"(?i){POLITE}(make|create|go|stage|switch|check ?out|start|put me)\b")
 _PROGRAMS = {"move": "mv", "rename": "mv", "copy": "cp", "delete": "rm", "remove": "rm", "get": "rm", "pack": "tar"}
 
 

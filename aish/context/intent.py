@@ -5,8 +5,12 @@ import re
 from aish.context.examples import nearest_examples
 from aish.context.mentions import mentions_in
 
-_POLITE = (
+POLITE = (
     r"((please|now|then|also|just|(can|could|would) you|how (do|can) (i|we|you)|how to|i (want|need) to|\w+ly),? )*"
+)
+DELETING = (
+    r"delet|remov|\brm|clean|clear|purg|drop|prun|wip[ei]|eras|trash|discard|rid of|nuke|destroy|empt|truncat|"
+    r"uninstall|throw|toss|free up|tidy|dedup|keep only|only keep|shred|unlink|reset|ditch|get rid"
 )
 _VERBS = (
     "add|append|archive|back up|calculate|change|check|clone|compress|compute|concatenate|convert|copy|count|create|"
@@ -19,16 +23,16 @@ _WEAK_VERBS = (
     "build|clean|confirm|empty|figure out|fix|give|go|have git|ignore|leave|link|lock|look|pack|point|pull|read|"
     "rebuild|reset|rotate|see|tag|tell|untar|untrack|verify|work out|write"
 )
-_ORDER = re.compile(rf"{_POLITE}({_VERBS})s? (?!(it|that|them|sense|up)\b)", re.IGNORECASE)
+_ORDER = re.compile(rf"{POLITE}({_VERBS})s? (?!(it|that|them|sense|up)\b)", re.IGNORECASE)
 _CHANGES = re.compile(
-    rf"{_POLITE}(add|append|apply|archive|back up|bump|change|chmod|comment|commit|compress|copy|create|delete|disable|"
+    rf"{POLITE}(add|append|apply|archive|back up|bump|change|chmod|comment|commit|compress|copy|create|delete|disable|"
     r"discard|drop|enable|get rid|gzip|install|keep|make|mark|move|push|put|remove|rename|repoint|replace|restore|run|"
     r"save|set|squash|stage|start|stash|strip|switch|tar|throw|truncate|turn|uncomment|undo|unpack|unzip|update|zip) ",
     re.IGNORECASE,
 )
 # After one of these, a word such as "review" or "typo" only names the thing to act on.
 _ACTS = re.compile(
-    rf"\s*{_POLITE}(delete|remove|rename|move|copy|change|replace|merge|switch|revert|fix the \w+ in|"
+    rf"\s*{POLITE}(delete|remove|rename|move|copy|change|replace|merge|switch|revert|fix the \w+ in|"
     r"(show|find|which|what)( me)?( the)? commits?(?! message)) ",
     re.IGNORECASE,
 )
@@ -63,7 +67,7 @@ def wants_command(request: str) -> bool:
 
 
 def starts_with_order(text: str) -> bool:
-    return bool(_CHANGES.match(f"{text} ") or re.match(rf"(?i){_POLITE}({_VERBS}|{_WEAK_VERBS})(\s|$)", text))
+    return bool(_CHANGES.match(f"{text} ") or re.match(rf"(?i){POLITE}({_VERBS}|{_WEAK_VERBS})(\s|$)", text))
 
 
 def orders_a_change(request: str) -> bool:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aish.context.agenda import parts_left, parts_of, with_its_name
+from aish.context.agenda import deletes, parts_left, parts_of, with_its_name
 
 
 @pytest.mark.parametrize(
@@ -76,3 +76,8 @@ def test_a_step_takes_off_the_parts_that_it_did(goal, step, has_changed, left):
 )
 def test_it_gets_a_name_only_where_that_is_plain(goal, last):
     assert with_its_name(parts_of(goal)[-1], goal) == last
+
+
+@pytest.mark.parametrize("part", ["delete it", "can you delete it", "please purge them", "I want to get rid of it"])
+def test_a_deletion_is_seen_however_it_is_put(part):
+    assert deletes(part) and not deletes(f"say how to {part}")

@@ -23,7 +23,7 @@ _LOOKS = re.compile(
     rf"(?i){POLITE}(find|see|check|read|look|list|show|print|count|add up|(work|figure) out|search|grep|verify|confirm|"
     r"tell|display|calculate|sum)\b"
 )
-_DELETES = re.compile(rf"(?i){POLITE}({DELETING})")
+_DELETES = re.compile(rf"(?i){POLITE}({DELETING})(?!ly)")
 _MAY_LEAVE_NO_TRACE = re.compile(rf"(?i){POLITE}(run|start|restart|stop|build|rebuild|make|go|switch|push|pull)\b")
 _PREPARES = re.compile(r"(mkdir|cd|touch|git (add|checkout|switch|fetch))\b[^;&|]*$")
 _ASKS_TO_PREPARE = re.compile(rf"(?i){POLITE}(make|create|go|stage|switch|check ?out|start|put me)\b")

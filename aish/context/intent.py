@@ -6,7 +6,8 @@ from aish.context.examples import nearest_examples
 from aish.context.mentions import mentions_in
 
 POLITE = (
-    r"((please|now|then|also|just|(can|could|would) you|how (do|can) (i|we|you)|how to|i (want|need) to|\w+ly),? )*"
+    r"((please|now|then|also|just|(can|could|would) you|how (do|can) (i|we|you)|how to|i (want|need) to|"
+    r"(?!apply)\w+ly),? )*"
 )
 DELETING = (
     r"delet|remov|\brm|clean|clear|purg|drop|prun|wip[ei]|eras|trash|discard|rid of|nuke|destroy|empt|truncat|"

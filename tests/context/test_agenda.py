@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aish.context.agenda import deletes, parts_left, parts_of, with_its_name
+from aish.context.agenda import deletes, only_looks, parts_left, parts_of, with_its_name
 
 
 @pytest.mark.parametrize(
@@ -81,3 +81,8 @@ def test_it_gets_a_name_only_where_that_is_plain(goal, last):
 @pytest.mark.parametrize("part", ["delete it", "can you delete it", "please purge them", "I want to get rid of it"])
 def test_a_deletion_is_seen_however_it_is_put(part):
     assert deletes(part) and not deletes(f"say how to {part}")
+
+
+@pytest.mark.parametrize("part", ["apply sum.patch", "apply cleanup.patch", "cleanly stop it"])
+def test_a_word_that_ends_like_an_adverb_misleads_nothing(part):
+    assert not deletes(part) and not only_looks(part)

@@ -49,7 +49,8 @@ class Attacher:
         self._handshake: Handshake | None = None
         self._outer = relay.shell  # in which the handshake began
         self._timer: asyncio.TimerHandle | None = None
-        self._stirred_at = self._holds_keys_until = 0.0
+        self._next_try: asyncio.TimerHandle | None = None  # at a request to attach that is undecided
+        self._stirred_at = self._holds_keys_until = self._decides_by = 0.0
         self._is_bash_expected = False  # the line was `bash`, which on a remote host is all that can be known
         self._is_asked = False
         self._tried = 0  # the process, so that one that refuses is not asked at each prompt
@@ -90,12 +91,17 @@ class Attacher:
 
     def screen_keys(self) -> bool:
         """Takes a request to attach from the typed keys. Returns whether the others may go to the command."""
-        relay, now = self._relay, self._loop.time()
+        relay, now, is_undecided = self._relay, self._loop.time(), False
         if self._handshake and CTRL_C in relay.keys:
             self._loop.call_soon(self._give_up, self._handshake)
         elif relay.keys and not self._handshake and not relay.engine.is_off:
-            self._take_request(now)
-        may_go = not self._handshake and (now >= self._holds_keys_until or CTRL_C in relay.keys)
+            is_undecided = not self._take_request()
+        self._decides_by = (self._decides_by or now + _SETTLE_SECONDS) if is_undecided else 0.0
+        if self._next_try:
+            self._next_try.cancel()
+        self._next_try = self._loop.call_later(_QUIET_SECONDS, self._advance) if now < self._decides_by else None
+        is_held = now < max(self._holds_keys_until, self._decides_by)
+        may_go = not self._handshake and (not is_held or CTRL_C in relay.keys)
         if may_go and relay.keys:
             self._stirred_at = now
             # On a slow link the prompt is still on the screen, though a program has begun.
@@ -103,22 +109,21 @@ class Attacher:
                 self._output = b""
         return may_go
 
-    def _take_request(self, now: float) -> None:
+    def _take_request(self) -> bool:
+        """Returns False if there is one, and it is too early to tell whether it can be met."""
         keys, sent = self._relay.keys, bytes(self._relay.forwarded[-200:])
         if keys.startswith(ATTACH_KEY):
             length, typed = 1, ""
         elif (length := keys.find(b"\r", 0, 100) + 1) and _ends_in_word(sent, bytes(keys[: length - 1])):
             typed = ATTACH_WORD
         else:
-            return
-        if (is_shown := self._shows_bash_prompt(typed)) is None:
-            self._holds_keys_until = max(self._holds_keys_until, now + _QUIET_SECONDS)
-            self._loop.call_later(_QUIET_SECONDS, self._advance)
-        elif is_shown:
+            return True
+        if is_shown := self._shows_bash_prompt(typed):
             del keys[:length]
             self._begin()
         elif not typed and (foreground.is_password_mode(self._relay.master) or asks_for_secret(self._output)):
             del keys[:length]  # it would become a part of the password
+        return is_shown is not None
 
     def _shows_bash_prompt(self, typed: str) -> bool | None:
         """None if it is too early to tell."""
@@ -135,7 +140,9 @@ class Attacher:
         if not may_be_bash_prompt(self._output, typed, is_known_bash=bool(reader)):
             return False
         is_idle = foreground.is_idle_bash(reader) if reader else True
-        return is_idle if self._loop.time() - self._stirred_at < _SETTLE_SECONDS else bool(is_idle)
+        # Only a bash within readline is waited for. Any other may next sleep at a password prompt that is yet to show.
+        is_in_readline = since_readline_began(self._output) or not foreground.is_relayed(relay.master)
+        return is_idle if is_in_readline else bool(is_idle)
 
     def _look_for_nested_bash(self) -> None:
         relay, self._timer = self._relay, None
@@ -147,7 +154,8 @@ class Attacher:
         if not self._output.rpartition(b"\n")[2].strip():
             return
         is_likely = self._is_nested_bash() and ends_like(self._output, relay.engine.prompt.drawn())
-        if (is_shown := is_likely and self._shows_bash_prompt("")) is None:
+        is_shown = is_likely and self._shows_bash_prompt("")
+        if is_shown is None and self._loop.time() - self._stirred_at < _SETTLE_SECONDS:
             self._timer = self._loop.call_later(_QUIET_SECONDS, self._look_for_nested_bash)
             return
         if is_shown:

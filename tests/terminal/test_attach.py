@@ -311,6 +311,17 @@ def test_the_key_waits_for_a_bash_that_has_yet_to_sleep(start, home):
     shell.see_prompt(2)
 
 
+def test_the_key_does_not_wait_for_a_running_command_to_ask_for_a_password(start, home):
+    shell = start(rc="[ $SHLVL = 1 ] || PS1='in$ '")
+    enter(shell, f"{RELAY} bash", "in$ ")
+    enter(shell, "printf '50%% '; until [ -e go ]; do :; done; read -rs word; echo \"<${word@Q}>\"", "50% ")
+    shell.type(CTRL_G, 0.2)
+    wait_until(lambda: may_wait_for_keys(shell.child.pid))  # aish has seen the key
+    (home / "go").touch()
+    shell.send("secret\r")
+    shell.see(r"<\$'\\asecret'>")
+
+
 def test_a_nested_bash_is_routed_though_it_sleeps_long_after_its_prompt(start, home):
     (home / "other").write_text(KEPT_RUNNING + "until [[ -e go ]]; do :; done")
     shell = start()

@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, replace
 
 from aish.api import Goal, Question
 from aish.assistant.conversation import FAILURE_TOKENS, Conversation
+from aish.assistant.doubts import overreach
 from aish.assistant.fixer import Fixer
 from aish.assistant.request_builder import RequestBuilder
 from aish.assistant.responder import Responder
@@ -29,7 +30,7 @@ from aish.store.sessions import new_id
 from aish.tools.background import Background
 from aish.tools.registry import Registry
 from aish.tools.specs import CHECK_TASK, READ_FILE, READ_MANUAL
-from aish.tools.toolbox import Toolbox, ToolRequest
+from aish.tools.toolbox import Toolbox, ToolRequest, arguments_of
 
 _SAME_STEP_AND_RESULT = 3
 _SAME_STEP = 8  # a step that prints the time never has the same result
@@ -172,6 +173,8 @@ class Loop:
         # The opening and the reply take about a third of a small context.
         tokens = self.conversation.budget(_RESULT_SECONDS, turn.template.server.context_size * 2 // 3, FAILURE_TOKENS)
         try:
+            if turn.goal and request.name == RUN_COMMAND and RUN_COMMAND in toolbox.tools:
+                request = await self._compared_with_goal(request, turn.text, toolbox)
             result = await toolbox.use(request, tokens)
         except Refused as refusal:
             turn.parts = ()  # the user may now want something else
@@ -196,6 +199,13 @@ class Loop:
         if status == INTERRUPTED:
             raise Refused("stopped", "the user interrupted it")
         return told
+
+    async def _compared_with_goal(self, request: ToolRequest, goal: str, toolbox: Toolbox) -> ToolRequest:
+        """With a doubt among its checks, if the command does more than was asked."""
+        command = arguments_of(request, toolbox.tools[RUN_COMMAND][0].parameters)["command"]
+        checks = request.checks or await self.registry.gate.check(command)
+        doubt = overreach(command, goal, "", await self.facts()) if checks.is_complete else ""
+        return request._replace(checks=checks.with_doubt(doubt))
 
     async def _objections(self, goal: OpenGoal, proposal: Proposal) -> list[str]:
         """Why an answer without an action does not end the goal."""

@@ -91,8 +91,15 @@ class Responder:
     async def propose(self, turn: Turn, asked: Request, on_text: Callable[[str], None] | None = None) -> Proposal:
         """The best of a few tries. Only the first reply goes to `on_text`."""
         chat = self.conversation.chat
+        # A step is not sent back for repair, since running it shows the model what is wrong. Nor is a doubted one
+        # sampled again: any harmless sample would win, and hide from the user a step that the goal may need.
         if turn.goal:
-            return await self._next_step(turn, asked, on_text)
+            reply = await chat(asked, on_text)
+            if (written := _calls_in(reply, turn.tools)).verdict != "words":
+                calls = replace(reply, text=written.words, tool_calls=written.calls)
+                return Proposal(calls if written.calls else reply, written=written.verdict)
+            step = await self._mended(await self._checked(reply, ""), "")
+            return step if _is_a_step(step.reply.text, self.conversation.history().messages) else Proposal(step.reply)
         asked = _steered(asked, turn) if turn.template.server.is_llama_cpp else asked
         first = _held_to(asked, turn.recipes[:1]) if turn.is_exact else asked
         attempts = [await self._judged(await chat(first, on_text), turn)]
@@ -104,37 +111,6 @@ class Responder:
         # Of equals, a repair has more to go by than the first try, but a sample that is no better is only less likely.
         candidates = [each for each in attempts if each.commands] or attempts
         return min(reversed(candidates) if candidates[0].complaints else candidates, key=_doubt)
-
-    async def _next_step(self, turn: Turn, asked: Request, on_text: Callable[[str], None] | None) -> Proposal:
-        """It is not sent back for repair, since running it shows what is wrong. One that does too much is resampled."""
-        from aish.assistant.doubts import overreach
-        from aish.assistant.tool_requests import command_of, requests_in
-
-        chat, facts = self.conversation.chat, await self.facts()
-        has_tools = any(name != RUN_COMMAND for name in turn.tools)
-
-        async def compared(reply: Reply) -> Proposal:
-            step = await self._step_in(reply, turn)
-            commands = filter(None, map(command_of, requests_in(step, has_tools)))
-            doubts = ((command, overreach(command, turn.text, "", facts)) for command in commands)
-            return step._replace(doubts=tuple((command, doubt) for command, doubt in doubts if doubt))
-
-        first = await compared(await chat(asked, on_text))
-        is_cheap = turn.template.server.is_llama_cpp  # another server may read, and charge for, the whole goal again
-        with suppress(AishError):  # the first can still be offered, with its doubt
-            for seed in range(_SAMPLES if first.doubts and is_cheap and self.repairs else 0):
-                sample = await compared(await chat(_sampled(asked, seed)))
-                # A chance "Done" would hide from the user a step that the goal may need.
-                if requests_in(sample, has_tools) and not (sample.doubts or sample.complaints):
-                    return sample
-        return first
-
-    async def _step_in(self, reply: Reply, turn: Turn) -> Proposal:
-        if (written := _calls_in(reply, turn.tools)).verdict != "words":
-            calls = replace(reply, text=written.words, tool_calls=written.calls)
-            return Proposal(calls if written.calls else reply, written=written.verdict)
-        step = await self._mended(await self._checked(reply, ""), "")
-        return step if _is_a_step(step.reply.text, self.conversation.history().messages) else Proposal(step.reply)
 
     async def _further_attempts(self, asked: Request, latest: Proposal, turn: Turn) -> AsyncIterator[Proposal]:
         """Repairs while there are complaints. Then fresh samples, if it repeats itself or a rehearsal went badly."""
@@ -148,7 +124,7 @@ class Responder:
         # A small model tends to copy its last answer, whatever it is told. Fresh samples cost llama.cpp no reading.
         for seed in range(_SAMPLES if (is_stuck and repairs) or (latest.trouble[0] and self.repairs) else 0):
             untried = [recipe for recipe in turn.recipes if f"{_PREFILL} {recipe}" not in seen]
-            sampled = _sampled(asked, seed)
+            sampled = replace(asked, temperature=_SAMPLING_TEMPERATURE, seed=seed)
             reply = await chat(_held_to(asked, untried) if untried and not (seed or turn.is_exact) else sampled)
             if reply.text in seen and not latest.trouble[0]:
                 return
@@ -228,10 +204,6 @@ def _steered(request: Request, turn: Turn) -> Request:
     return replace(
         request, prefill=_PREFILL, stop=() if is_long else stop, max_tokens=None if is_long else _COMMAND_TOKENS
     )
-
-
-def _sampled(request: Request, seed: int) -> Request:
-    return replace(request, temperature=_SAMPLING_TEMPERATURE, seed=seed)
 
 
 def _held_to(request: Request, commands: Sequence[str]) -> Request:

@@ -2,34 +2,18 @@
 
 import json
 import re
-from contextlib import suppress
 
 from aish.assistant.extract import has_mark
 from aish.assistant.turn import Proposal
 from aish.broker.messages import LENIENT_JSON
-from aish.errors import AishError
 from aish.markup import TOOL_LINE
 from aish.ports import RUN_COMMAND
-from aish.tools import specs
-from aish.tools.toolbox import ToolRequest, arguments_of
+from aish.tools.toolbox import ToolRequest
 
 _DONE = r"(?i)done(?:[.!]? |[.!]?$)"  # no command starts so, but a small model ends a goal with `CMD: done`
 
 
 def requests_in(proposal: Proposal, has_tools: bool) -> list[ToolRequest]:
-    doubts = dict(proposal.doubts)
-    return [each._replace(doubt=doubts.get(command_of(each), "")) for each in _as_written(proposal, has_tools)]
-
-
-def command_of(request: ToolRequest) -> str:
-    """Or "", if it asks for none that can be read."""
-    with suppress(AishError):
-        if request.name == RUN_COMMAND:
-            return str(arguments_of(request, specs.RUN_COMMAND.parameters)["command"])
-    return ""
-
-
-def _as_written(proposal: Proposal, has_tools: bool) -> list[ToolRequest]:
     """Only one of the three forms counts, so that a `CMD:` line within a file to be written is never a command."""
     reply = proposal.reply
     if reply.finish != "stop" or proposal.written in ("unreadable", "unclear"):

@@ -23,7 +23,6 @@ class Proposal(NamedTuple):
     commands: tuple[tuple[str, "Checks"], ...] = ()
     written: str = "words"  # what `text_calls` made of the reply as it came
     trouble: tuple[int, str] = (0, "")  # how bad a sign its rehearsal was, and why
-    doubts: tuple[tuple[str, str], ...] = ()  # the commands of a goal's step that do more than was asked, and how
 
     @property
     def complaints(self) -> list[str]:

@@ -90,7 +90,7 @@ class Registry:
 
     async def _run_command(self, use: ToolUse) -> Result:
         command = use.arguments["command"]
-        checks = (use.checks or await self.gate.check(command)).with_doubt(use.doubt)
+        checks = use.checks or await self.gate.check(command)
         if use.arguments.get("background") and self.host.name:
             self.renderer.notice(f"background tasks are off on {self.host.name}, so this runs in the foreground")
         elif use.arguments.get("background"):

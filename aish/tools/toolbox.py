@@ -26,7 +26,6 @@ class ToolRequest(NamedTuple):
     arguments: str  # JSON as the model wrote it
     id: str | None = None  # of a native call
     checks: Checks | None = None  # of a command that has had them
-    doubt: str = ""  # how the command does more than was asked
 
 
 class ToolUse(NamedTuple):
@@ -35,7 +34,6 @@ class ToolUse(NamedTuple):
     state: RunState
     tokens: int  # the most that the result may take
     checks: Checks | None  # of a command that has had them
-    doubt: str
 
 
 class Result(NamedTuple):
@@ -64,7 +62,7 @@ class Toolbox(NamedTuple):
             raise AishError(f"the tool {name} is not available", f"the tools are: {known}")
         spec, handler = self.tools[meant[0]]
         arguments = arguments_of(request, spec.parameters)
-        return await handler(ToolUse(spec.name, arguments, self.state, tokens, request.checks, request.doubt))
+        return await handler(ToolUse(spec.name, arguments, self.state, tokens, request.checks))
 
 
 def arguments_of(request: ToolRequest, schema: Mapping[str, Any]) -> dict[str, Any]:

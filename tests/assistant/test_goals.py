@@ -22,7 +22,6 @@ from tests.scripted import Stream, error, tool_call
 from tests.scripted_shell import alternates
 
 PLAIN = {"llama_cpp": True}  # its template has no tools
-NATIVE = {"llama_cpp": True, "tools": True}
 FREE = 'auto_run = "destroy"\n'
 
 
@@ -227,27 +226,9 @@ def test_nor_does_find_hide_a_wrong_option(sit, step, status):
 @pytest.mark.parametrize(("goal", "is_doubted"), [("change the port to 80", True), ("remove the notes", False)])
 def test_a_step_that_deletes_unasked_carries_a_doubt(sit, step, goal, is_doubted):
     Path("notes").write_text("a")
-    shell = sit(step, "Done.")
+    shell = sit(step, "Done.", server=PLAIN if isinstance(step, str) else {})
     shell.do(goal, "skip")
     assert ("you did not ask" in " ".join(shell.user.offers[0].warnings)) == is_doubted
-
-
-@pytest.mark.parametrize(("step", "server"), [(run, NATIVE), ("CMD: {}".format, PLAIN)])
-def test_a_step_that_deletes_unasked_gives_way_to_a_sample_that_does_not(sit, step, server):
-    Path("notes").write_text("a")
-    shell = sit(step("rm notes"), "Done.", step("echo 80 > port"), "Done.", server=server, config=FREE)
-    assert shell.do("change the port to 80") == 0
-    assert Path("notes").exists() and Path("port").read_text() == "80\n"
-    assert [request.get("seed") for request in shell.server.requests[1:3]] == [0, 1]
-    assert "rm notes" not in shell.screen + str(shell.server.requests[-1])
-
-
-@pytest.mark.parametrize(("config", "samples"), [("repairs = 0", []), ("", [error(500)]), ("", ["Done.", "Done."])])
-def test_with_no_better_sample_the_doubted_step_is_offered(sit, config, samples):
-    Path("notes").write_text("a")
-    shell = sit("CMD: rm notes", *samples, "Done.", server=PLAIN, config=config)
-    shell.do("change the port to 80", "skip")
-    assert "you did not ask" in shell.user.offers[0].warnings[0] and len(shell.server.requests) == len(samples) + 2
 
 
 def test_a_read_that_fails_does_not_undo_a_step_that_worked(sit):
@@ -286,7 +267,7 @@ def test_each_part_is_named_in_turn_with_a_recipe_for_the_files_as_they_then_are
 
 
 def test_native_calls_are_told_the_next_part_in_the_result(sit):
-    shell = sit(run("echo a > a.txt"), "Done.", server=NATIVE, config=FREE)
+    shell = sit(run("echo a > a.txt"), "Done.", server={"llama_cpp": True, "tools": True}, config=FREE)
     assert shell.do("write a to a.txt, then gzip it") == 0  # the parts are only advice
     assert shell.sent[-1]["role"] == "tool" and shell.sent[-1]["content"].endswith("gzip a.txt\nNext: gzip it")
 

@@ -1,6 +1,7 @@
 """Installs packages from conda-forge: conda.py PREFIX CACHE SPEC... It runs in the toolbox, and cannot import aish."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -15,3 +16,4 @@ async def install(prefix: str, cache: str, *specs: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(*sys.argv[1:]))
+    os._exit(0)  # a thread of rattler's may still be calling into Python, and crashes if that shuts down under it

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from aish.errors import AishError
+from aish.errors import AishError, exit_status
 from aish.setup.places import Places
 
 CONVERTER, INSTALLER, BUILDERS = ("gguf==0.19.0",), ("py-rattler==0.30.0",), ("cmake==4.5.1", "ninja==1.13.2")
@@ -72,7 +72,8 @@ class Toolbox:
             finally:
                 self._running.discard(process)
         if process.returncode:
-            raise AishError(f"{what} failed ({last.decode(errors='replace')[:300]})", f"see {self._log}")
+            reason = last.decode(errors="replace")[:300] or f"status {exit_status(process.returncode)}"
+            raise AishError(f"{what} failed ({reason})", f"see {self._log}")
 
     def stop(self) -> None:
         """End what other threads are running."""

@@ -298,6 +298,8 @@ class LiveBash:
     def _advance(self) -> None:
         """Act on whatever has just changed."""
         if self._relay.status is not None:
+            if self._engine.phase != PARKED:  # no answer will come, so whoever asks must wait to be cancelled
+                self._parked.clear()
             self._stop_watching()
             self.ended.set()
             return
